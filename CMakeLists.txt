@@ -1,0 +1,27 @@
+cmake_minimum_required(VERSION 3.20)
+project(Muster VERSION 0.1.0 LANGUAGES C)
+
+option(MUSTER_LTO "Optimise across files at link time" ON)
+option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
+option(MUSTER_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_definitions(_GNU_SOURCE MUSTER_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+                    -ffunction-sections -fdata-sections $<$<BOOL:${MUSTER_WERROR}>:-Werror>)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+
+include(cmake/layers.cmake)
+if(MUSTER_TESTS)
+    enable_testing()
+endif()
+add_subdirectory(src)
+if(MUSTER_TESTS)
+    add_subdirectory(tests)
+endif()

@@ -1,0 +1,2 @@
+muster_layer(base)
+muster_layer(job base)

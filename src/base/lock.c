@@ -1,0 +1,28 @@
+#include "base/lock.h"
+
+#include <sched.h>
+
+enum { SPINS_BEFORE_YIELD = 32 };
+
+bool lock_enabled;
+atomic_bool lock_taken;
+
+void lock_enable(void) {
+    if (lock_enabled)
+        return;
+    atomic_store(&lock_taken, true);
+    lock_enabled = true;
+}
+
+/* Nobody blocks while holding the lock, so there is nothing worth sleeping for. */
+void lock_contend(void) {
+    for (int spins = 0;; spins++) {
+        if (!atomic_load_explicit(&lock_taken, memory_order_relaxed) &&
+            !atomic_exchange_explicit(&lock_taken, true, memory_order_acquire))
+            return;
+        if (spins < SPINS_BEFORE_YIELD)
+            cpu_relax();
+        else
+            sched_yield();
+    }
+}

@@ -1,0 +1,44 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+static void *checked(void *memory, size_t size) {
+    if (!memory)
+        error_fatal("give the job more memory, or raise `ulimit -v`",
+                    "no memory is left for %zu more bytes", size);
+    return memory;
+}
+
+void *memory_allocate(size_t size) {
+    return checked(malloc(size ? size : 1), size);
+}
+
+void *memory_zeroed(size_t count, size_t size) {
+    return checked(calloc(count ? count : 1, size), count * size);
+}
+
+void *memory_resize(void *memory, size_t count, size_t size) {
+    return checked(reallocarray(memory, count ? count : 1, size), count * size);
+}
+
+void *memory_duplicate(const void *bytes, size_t size) {
+    void *copy = memory_allocate(size);
+    return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *memory_copy_text(const char *text) {
+    return memory_duplicate(text, strlen(text) + 1);
+}
+
+char *memory_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return checked(length < 0 ? NULL : text, strlen(format));
+}

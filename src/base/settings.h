@@ -1,0 +1,37 @@
+/* settings.h - the user's settings, defined in settings.def and read from the environment. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum setting {
+#define SETTING(name, kind, fallback, choices, help) SETTING_##name,
+#include "base/settings.def"
+#undef SETTING
+    SETTING_COUNT
+};
+
+enum setting_kind {
+    SETTING_IS_TEXT,
+    SETTING_IS_CHOICE, /* one of the words in choices, which "|" separates */
+    SETTING_IS_NUMBER, /* a whole number from 0 up */
+    SETTING_IS_SIZE,   /* bytes, with an optional K, M or G */
+};
+
+struct setting_definition {
+    const char *variable;
+    enum setting_kind kind;
+    const char *fallback, *choices, *help;
+};
+
+extern const struct setting_definition setting_definitions[SETTING_COUNT];
+
+/* Fails on the first setting whose value is not of its kind. The readers below rely on it. */
+enum error settings_check(void);
+
+/* The value as written; the default when the variable is unset or empty. */
+const char *setting_text(enum setting setting);
+
+/* A number, a size in bytes, or the position of a choice among its choices. */
+int64_t setting_number(enum setting setting);

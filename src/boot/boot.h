@@ -1,0 +1,30 @@
+/* boot.h - how a process learns its job, and how it tells the job that it is done or has failed. */
+#pragma once
+
+#include "job/segment.h"
+
+struct boot_job {
+    struct segment *segment; /* its plan describes the job */
+    int rank;
+    struct job_place place;
+    int listener; /* this rank's listening TCP socket, or -1 when the job is not networked */
+};
+
+/* Valid once boot_join has succeeded. */
+extern struct boot_job boot_job;
+
+/* Claims this process's rank, or makes a job of one when no launcher started the process. It waits
+ * for no other rank. From here on error_fatal ends the whole job. */
+enum error boot_join(void);
+
+/* Says that this rank has finalised, so that its exit is no failure. */
+void boot_leave(void);
+
+/* Ends the whole job with this exit status. It works at any time, before boot_join too. The first
+ * rank to fail has its report shown, once:
+ *     muster: <what> on rank 3 on node01<detail>.
+ *       Cause: <cause>.
+ *       To fix: <fix>.
+ * what is, say, "MPI_Recv failed", and detail " (MPI_ERR_TRUNCATE)". The last three may be NULL. */
+_Noreturn void boot_abort(int status, const char *what, const char *detail, const char *cause,
+                          const char *fix);

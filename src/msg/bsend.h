@@ -1,0 +1,15 @@
+/* bsend.h - the space that a user attaches for buffered sends. It is attached to a context or,
+ * where context is NULL, to the process. A send uses its context's space if there is one. */
+#pragma once
+
+#include "msg/request.h"
+
+enum { BSEND_AUTOMATIC = -1 }; /* a size: as much as it takes */
+
+enum error bsend_attach(struct context *context, void *address, int64_t size);
+
+/* Waits until every message has left, and gives back what was attached. */
+enum error bsend_detach(struct context *context, void **address, int64_t *size);
+
+/* A request that is done when the messages buffered so far have left. */
+struct request *bsend_flush(struct context *context);

@@ -1,0 +1,23 @@
+/* wait.h - making progress, and the one routine that waits for it. The caller holds the library
+ * lock; other threads get it in between. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Does whatever can be done now. */
+void wait_poll(void);
+
+/* For a call that tests and may find nothing: polls, and gives up the core if others need it. */
+void wait_test(void);
+
+/* Makes progress until ready(argument): spins, then yields, then sleeps until woken. */
+void wait_until(bool (*ready)(void *argument), void *argument);
+
+/* Work of an upper layer that each poll advances. advance returns whether it got anything done. */
+struct wait_hook {
+    bool (*advance)(void);
+    bool active; /* the owner clears it while there is no work, which makes the hook free */
+    struct wait_hook *next;
+};
+
+void wait_add_hook(struct wait_hook *hook);
