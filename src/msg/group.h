@@ -13,6 +13,7 @@ struct group {
     int rank; /* this process's, or UNDEFINED */
     int first, stride;
     int *processes; /* by rank; NULL when they are first, first + stride and so on */
+    int *index;     /* from process to rank, for a list; built on first use */
 };
 
 extern struct pool group_pool;
