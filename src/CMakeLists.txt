@@ -1,2 +1,3 @@
 muster_layer(base)
 muster_layer(job base)
+muster_layer(boot job)

@@ -1,0 +1,77 @@
+#include "boot/boot.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+#include "boot/foreign.h"
+#include "boot/ticket.h"
+#include "job/network.h"
+#include "job/plan.h"
+
+struct boot_job boot_job = {.listener = -1};
+
+static enum error join_alone(struct boot_job *job) {
+    struct job_plan plan = {.size = 1,
+                            .universe_size = 1,
+                            .local_count = 1,
+                            .max_local_count = 1,
+                            .run_count = 1,
+                            .keeper_pid = getpid()};
+    struct segment_source source;
+    enum error error = plan_start(&plan, 1);
+    if (!error)
+        error = segment_create(&plan, &(struct job_run){.count = 1}, &source, &job->segment);
+    if (error)
+        return error;
+    if (source.fd >= 0)
+        close(source.fd);
+    if (plan.networked)
+        error = network_open(1, true, segment_card(job->segment, 0), &job->listener);
+    if (error)
+        segment_unmap(job->segment);
+    return error;
+}
+
+static void abort_on_fatal_error(void) {
+    boot_abort(1, "MPI could not go on", NULL, error_cause(), error_fix());
+}
+
+enum error boot_join(void) {
+    struct boot_job job = {.listener = -1};
+    enum error error = settings_check();
+    if (!error)
+        error = ticket_is_held() ? ticket_claim(&job) : foreign_refuse();
+    if (!error && !job.segment)
+        error = join_alone(&job);
+    if (error)
+        return error;
+    job.place = segment_place(job.segment, job.rank);
+    boot_job = job;
+    error_on_fatal(abort_on_fatal_error);
+    return ERROR_NONE;
+}
+
+void boot_leave(void) {
+    ticket_leave();
+}
+
+void boot_abort(int status, const char *what, const char *detail, const char *cause,
+                const char *fix) {
+    struct report report;
+    report_fill(&report, status, what, detail, cause, fix);
+    fflush(stdout); /* what the program printed last often says why it gives up */
+    fflush(stderr);
+    if (!ticket_abort(&report)) {
+        char host[CARD_NAME_SIZE] = "";
+        char place[CARD_NAME_SIZE + 32];
+        gethostname(host, sizeof host - 1);
+        if (boot_job.segment)
+            snprintf(place, sizeof place, " on rank %d on %s", boot_job.rank, host);
+        else
+            snprintf(place, sizeof place, " on %s", host);
+        report_print(&report, place);
+    }
+    _exit(report.status); /* the program's exit handlers might call MPI again */
+}

@@ -1,0 +1,136 @@
+#include "boot/ticket.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "boot/foreign.h"
+#include "job/claim.h"
+
+static struct ticket ticket;
+static int keeper = -1;
+static pid_t claimant; /* a forked child shares the connection, but is not the rank */
+
+bool ticket_is_held(void) {
+    return getenv(TICKET_VARIABLE) && !foreign_server_is_offered();
+}
+
+static int call_by_name(void) {
+    struct sockaddr_un address;
+    socklen_t length = claim_address(ticket.keeper, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) == 0 &&
+        claim_peer(fd).uid == geteuid())
+        return fd;
+    close(fd);
+    errno = ECONNREFUSED;
+    return -1;
+}
+
+static int call_through_door(void) {
+    struct stat door;
+    int ends[2];
+    if (fstat(ticket.door, &door) || !S_ISSOCK(door.st_mode) || door.st_ino != ticket.door_inode) {
+        errno = ECONNREFUSED;
+        return -1;
+    }
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+        return -1;
+    /* If this fails, the closed far end tells the caller. */
+    claim_send(ticket.door, "", 1, &ends[1], 1);
+    close(ends[1]);
+    return ends[0];
+}
+
+static int call_keeper(void) {
+    const char *text = getenv(TICKET_VARIABLE);
+    errno = EINVAL;
+    if (!text || !ticket_read(text, &ticket))
+        return -1;
+    int fd = call_by_name();
+    return fd >= 0 || errno != ECONNREFUSED ? fd : call_through_door();
+}
+
+static bool ask(int fd, enum claim_verb verb, const struct report *report) {
+    struct claim_request request = {MUSTER_VERSION, verb, ticket.local, {0}};
+    if (report)
+        request.report = *report;
+    return claim_send(fd, &request, report ? sizeof request : CLAIM_SHORT_REQUEST, NULL, 0);
+}
+
+static enum error out_of_reach(void) {
+    return error_set(
+        ERROR_OTHER,
+        errno == EMFILE ? "raise the open-file limit (`ulimit -n`)"
+                        : "run it on the host, and as the user, that mpiexec chose; to "
+                          "run it as a job of one, unset " TICKET_VARIABLE,
+        "this process belongs to a job whose mpiexec it cannot reach: %s", strerror(errno));
+}
+
+static enum error explain(const struct claim_answer *answer) {
+    switch (answer->verdict) {
+    case CLAIM_ALONE:
+        return ERROR_NONE;
+    case CLAIM_TAKEN:
+        return error_set(ERROR_OTHER,
+                         "let the script run its MPI programs one after another, each to its "
+                         "MPI_Finalize, or start each with its own mpiexec",
+                         "another MPI program has started as this rank, and has not finalised");
+    case CLAIM_OTHER_VERSION:
+        return error_set(ERROR_OTHER, "use the mpiexec that was installed with this library",
+                         "the library is Muster %s, but mpiexec is Muster %.*s", MUSTER_VERSION,
+                         CLAIM_VERSION_SIZE, answer->version);
+    default:
+        return error_set(ERROR_OTHER, NULL, "mpiexec could not admit this rank to the job");
+    }
+}
+
+static enum error take_seat(const struct claim_answer *answer, const int fds[CLAIM_MAX_FDS],
+                            struct boot_job *job) {
+    bool is_file = answer->system_v_id < 0;
+    struct segment_source source = {is_file ? fds[0] : -1, answer->system_v_id};
+    enum error error = segment_map(source, &job->segment);
+    if (is_file)
+        close(source.fd);
+    if (error)
+        return error;
+    job->listener = fds[is_file];
+    job->rank = segment_rank_of_local(job->segment, ticket.local);
+    return ERROR_NONE;
+}
+
+enum error ticket_claim(struct boot_job *job) {
+    struct claim_answer answer = {.verdict = CLAIM_FAILED};
+    int fds[CLAIM_MAX_FDS];
+    int fd = call_keeper();
+    if (fd < 0)
+        return out_of_reach();
+    bool answered =
+        ask(fd, CLAIM_RANK, NULL) && claim_receive(fd, &answer, sizeof answer, fds, 0) >= 0;
+    if (!answered || answer.verdict != CLAIM_GRANTED) {
+        enum error error = answered ? explain(&answer) : out_of_reach();
+        close(fd);
+        return error;
+    }
+    keeper = fd;
+    claimant = getpid();
+    return take_seat(&answer, fds, job);
+}
+
+void ticket_leave(void) {
+    if (keeper >= 0 && claimant == getpid())
+        ask(keeper, CLAIM_LEAVE, NULL);
+}
+
+bool ticket_abort(const struct report *report) {
+    struct claim_answer answer;
+    int fds[CLAIM_MAX_FDS];
+    int fd = keeper < 0 && !boot_job.segment && ticket_is_held() ? call_keeper() : keeper;
+    return fd >= 0 && ask(fd, CLAIM_ABORT, report) &&
+           claim_receive(fd, &answer, sizeof answer, fds, 0) == sizeof answer &&
+           answer.verdict == CLAIM_GRANTED;
+}

@@ -1,0 +1,17 @@
+/* ticket.h - a rank's side of the talk with its keeper, in a job that mpiexec started. */
+#pragma once
+
+#include "boot/boot.h"
+#include "job/report.h"
+
+/* Whether mpiexec is the nearest launcher above this process. */
+bool ticket_is_held(void);
+
+/* Fills in the segment, rank and listener. It succeeds and leaves job as it was when the process
+ * only descends from a rank, and is therefore a job of its own. */
+enum error ticket_claim(struct boot_job *job);
+
+void ticket_leave(void);
+
+/* True when the keeper has taken the report, and will show it and end the job. */
+bool ticket_abort(const struct report *report);

@@ -1,0 +1,48 @@
+/* keeper.h - hands each of a host's ranks its segment and listening socket (see claim.h).
+ *
+ * One live process holds each rank. The programs that a wrapper runs one after another claim
+ * successive generations, and each generation has a fresh segment. The keeper has no loop or thread
+ * of its own, so that it can run in an agent or in a rank: wait until keeper_fd is readable, then
+ * call keeper_serve. It never blocks, and calls the owner back from within its own functions. */
+#pragma once
+
+#include "job/claim.h"
+#include "job/segment.h"
+
+struct keeper;
+
+/* Any of these may be NULL. */
+struct keeper_events {
+    void (*claimed)(int local, int generation);
+    void (*vanished)(int local); /* its holder ended without finalising */
+    void (*aborted)(int local, const struct report *report);
+    void (*failed)(void); /* a claim could not be served; error_cause says why */
+};
+
+/* What the pointers lead to stays the caller's, and must outlive the keeper. */
+struct keeper_setup {
+    const char *name;
+    struct job_plan plan;
+    const struct job_run *runs;
+    const void *cards;    /* when networked: one per host, card_size(plan.max_local_count) apart */
+    const int *listeners; /* when networked: by local rank */
+    struct keeper_events events;
+};
+
+enum error keeper_open(const struct keeper_setup *setup, struct keeper **keeper);
+void keeper_close(struct keeper *keeper);
+
+int keeper_fd(const struct keeper *keeper);
+void keeper_serve(struct keeper *keeper);
+
+/* The ticket for a local rank. Its process should inherit the descriptor ticket.door. */
+struct ticket keeper_ticket(const struct keeper *keeper, int local);
+
+struct keeper_history {
+    int claims;      /* generations that the rank has claimed */
+    bool unfinished; /* the last of them did not finalise */
+};
+
+/* Says that the process which was started as this rank has ended, and tells what became of its
+ * claims. An abort that it sent is passed on first. Later claimants are jobs of their own. */
+struct keeper_history keeper_retire(struct keeper *keeper, int local);
