@@ -21,6 +21,7 @@ struct comm {
     struct attributes *attributes;
     struct topology *topology; /* or NULL */
     char *name;                /* or NULL */
+    struct meeting *meetings;  /* of its subgroups, for MPI_Comm_create_group */
     unsigned assertions;       /* the hints that are true, a bit each */
 };
 
@@ -68,6 +69,11 @@ enum error comm_free(struct comm *comm);
 /* For the constructors: a communicator with a new context and this error handler. */
 struct comm *comm_make(uint64_t id, struct group *group, struct group *remote,
                        struct errhandler *handler);
+
+/* For the constructors: a child of parent, with the next id that parent derives. It uses up the
+ * references to the groups. The result is NULL when this process is not in group, or when remote is
+ * empty; every member of parent calls it all the same. */
+struct comm *comm_derive(struct comm *parent, struct group *group, struct group *remote);
 
 /* For the constructors: each fails with ERROR_COMM on the other kind of communicator. */
 enum error comm_require_intra(const struct comm *comm);

@@ -17,6 +17,10 @@ enum error comm_create_group(struct comm *comm, struct group *group, int tag, st
 enum error comm_create_from_group(struct group *group, const char *tag, struct info *hints,
                                   struct errhandler *handler, struct comm **result, int tag_limit);
 
+/* For both constructors from groups: checks what they share, and replaces a NULL handler. */
+enum error comm_check_from_group(struct group *group, const char *tag, int tag_limit,
+                                 struct errhandler **handler);
+
 /* color may be UNDEFINED; other negative colors are refused here. */
 enum error comm_split(struct comm *comm, int color, int key, struct comm **result);
 

@@ -31,6 +31,9 @@ static inline struct errhandler *errhandler_hold(struct errhandler *handler) {
 /* Drops a reference: MPI_Errhandler_free. */
 void errhandler_release(struct errhandler *handler);
 
+/* Fails unless the handler can serve an object of this kind. */
+enum error errhandler_check_kind(const struct errhandler *handler, enum owner_kind kind);
+
 /* Makes *slot, in an object of this kind, hold handler in place of the one that it held. */
 enum error errhandler_assign(struct errhandler **slot, enum owner_kind kind,
                              struct errhandler *handler);

@@ -1,0 +1,13 @@
+/* environment.h - what MPI_INFO_ENV and MPI_Info_create_env say about how a process was started. */
+#pragma once
+
+#include "comm/info.h"
+
+/* The kinds of memory that calls accept, as the key mpi_memory_alloc_kinds lists them. */
+#define ENVIRONMENT_MEMORY_KINDS "mpi,system"
+
+/* Adds the keys that are known at any time. With no arguments, it takes the process's own. */
+void environment_describe_process(struct info *info, int argument_count, char **arguments);
+
+/* Adds the keys that only the job knows, if the runtime is running. */
+void environment_describe_job(struct info *info);
