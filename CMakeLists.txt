@@ -22,6 +22,11 @@ if(MUSTER_TESTS)
     enable_testing()
 endif()
 add_subdirectory(src)
+include(cmake/wrappers.cmake)
 if(MUSTER_TESTS)
     add_subdirectory(tests)
 endif()
+
+# The build tree is laid out as an installation, and nothing in it knows where it is.
+install(DIRECTORY ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib
+        DESTINATION . USE_SOURCE_PERMISSIONS)

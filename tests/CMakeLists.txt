@@ -41,7 +41,7 @@ function(add_mpi_program source abi output)
                        COMMAND ${compile} ${flags} ${extra} -lm -MD -MF ${program}.d -o ${program})
     string(REPLACE / _ target ${output})
     add_custom_target(${target} ALL DEPENDS ${program})
-    add_dependencies(${target} mpi_${abi} mpicc mpiexec)
+    add_dependencies(${target} mpi_${abi} mpicc mpiexec substitute)
 endfunction()
 
 function(add_case name file)

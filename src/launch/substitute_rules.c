@@ -29,10 +29,10 @@ static const struct foreign_library libraries[] = {
 };
 
 static const char *const launcher_marks[] = {
-    "HYDI_CONTROL_FD=",                  /* MPICH's Hydra */
-    "MPIR_CVAR_CH3_INTERFACE_HOSTNAME=", /* Hydra, Intel's included */
-    "OMPI_MCA_orte_hnp_uri=",            /* Open MPI 4 */
-    "PRTE_LAUNCHED=",                    /* Open MPI 5 */
+    "HYDI_CONTROL_FD=",       /* MPICH */
+    "HYDRA_BSTRAP_PROXY_ID=", /* Intel MPI */
+    "OMPI_MCA_orte_hnp_uri=", /* Open MPI 4 */
+    "PRTE_LAUNCHED=",         /* Open MPI 5 */
 };
 
 const char *substitute_after(const char *text, const char *prefix) {

@@ -5,9 +5,10 @@
 #include <stdbool.h>
 
 #define SUBSTITUTE_MODULE "muster/substitute.so" /* under the folder of libraries */
+#define SUBSTITUTE_LACK ", a part of its own MPI for which Muster has no stand-in"
 #define SUBSTITUTE_FIX                                                                             \
-    "rebuild it with Muster's compiler wrappers, or leave it on its own MPI: `mpiexec "            \
-    "--keep-mpi` for the MPICH family, Open MPI's own mpirun for Open MPI"
+    "rebuild it with Muster's compiler wrappers, or leave it on its own MPI (`mpiexec "            \
+    "--keep-mpi` for the MPICH family, its own mpirun for Open MPI)"
 
 struct foreign_library {
     const char *soname;
