@@ -50,15 +50,9 @@ static inline void buffer_write(const struct buffer *buffer, int64_t position, c
 /* Copies the first length bytes of one stream into another. */
 void buffer_copy(const struct buffer *to, const struct buffer *from, int64_t length);
 
-/* Bytes that follow each other both in the stream and in memory. */
-struct piece {
-    int64_t offset; /* from the buffer's address */
-    int64_t length;
-};
-
 /* Lists the pieces that make up length bytes of the stream from position on, each as long as it
- * can be, and stops early after capacity of them. Returns their number. Memory is not touched, so
- * a buffer at NULL with any count describes a file view or a window of another process; add the
- * buffer's address, which need not be the one given to buffer_of, to each offset. */
+ * can be, and stops early after capacity of them. Returns their number. Offsets count from
+ * buffer->address, which need not be the address given to buffer_of. Memory is not touched, so a
+ * buffer at NULL can describe a file view, or a window of another process. */
 int buffer_pieces(const struct buffer *buffer, int64_t position, int64_t length,
                   struct piece *pieces, int capacity);

@@ -43,6 +43,7 @@ struct datatype {
 
     /* The rest is private to this layer. */
     int64_t basic_count;   /* basic elements in one element; a pair counts as two */
+    int64_t external_size; /* of one element in external32 */
     struct layout layout;  /* of one element */
     struct layout stream;  /* of any number of them; set by commit unless dense */
     struct recipe *recipe; /* NULL for named types and those of other processes */

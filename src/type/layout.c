@@ -1,0 +1,292 @@
+#include "type/layout.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "type/node.h"
+#include "type/windows.h"
+
+/* Uneven runs are cut into equal grains, which need no branch each, up to this many per run. */
+enum { GRAINS_PER_RUN = 6 };
+
+struct layout layout_share(struct layout layout) {
+    if (layout.node)
+        layout.node->references++;
+    return layout;
+}
+
+void layout_release(struct layout layout) {
+    struct layout_node *node = layout.node;
+    if (!node || --node->references)
+        return;
+    layout_release(node->body);
+    for (int64_t i = 0; node->parts && i < node->count; i++)
+        layout_release(node->parts[i]);
+    free(node->pattern);
+    free(node->offsets);
+    free(node->parts);
+    free(node->starts);
+    free(node->windows);
+    free(node);
+}
+
+static struct layout_node *create_node(enum node_kind kind, int64_t count) {
+    struct layout_node *node = memory_allocate(sizeof *node);
+    *node = (struct layout_node){.kind = kind, .references = 1, .count = count};
+    return node;
+}
+
+static int64_t count_runs(struct layout layout) {
+    return layout.node ? layout.node->total_runs : 1;
+}
+
+/* True when stride carries on where the loop that is body leaves off. */
+static bool continues_loop(struct layout body, int64_t stride) {
+    return body.node && body.node->kind == NODE_LOOP &&
+           (__int128)body.node->count * body.node->stride == stride;
+}
+
+struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
+    if (count == 0 || body.size == 0)
+        return (struct layout){0};
+    if (count == 1)
+        return layout_share(body);
+    struct layout loop = {.offset = body.offset, .size = count * body.size};
+    if (!body.node && stride == body.size)
+        return loop;
+    if (continues_loop(body, stride)) {
+        count *= body.node->count;
+        stride = body.node->stride;
+        body = body.node->body;
+    }
+    body.offset = 0;
+    struct layout_node *node = loop.node = create_node(NODE_LOOP, count);
+    node->body = layout_share(body);
+    node->stride = stride;
+    node->total_runs = count * count_runs(body);
+    if (count_runs(body) <= FEW_RUNS) {
+        node->pattern = memory_resize(NULL, count_runs(body), sizeof *node->pattern);
+        node->pattern_count = layout_pieces(&body, 0, body.size, node->pattern, FEW_RUNS);
+        node->windows = windows_for_loop(node->pattern, node->pattern_count, stride);
+    }
+    return loop;
+}
+
+/* The length that all runs share or can profitably be cut to; 0 if there is none. */
+static int64_t find_grain(const struct piece *runs, int64_t count, int64_t size, bool may_cut) {
+    int64_t bits = 0;
+    bool equal = true;
+    for (int64_t i = 0; i < count; i++) {
+        bits |= runs[i].length;
+        equal &= runs[i].length == runs[0].length;
+    }
+    if (equal)
+        return runs[0].length;
+    int64_t grain = bits & -bits;
+    return may_cut && count > FEW_RUNS && size / grain <= GRAINS_PER_RUN * count ? grain : 0;
+}
+
+static struct layout list_runs(const struct piece *runs, int64_t count) {
+    struct layout list = {.offset = runs[0].offset};
+    for (int64_t i = 0; i < count; i++)
+        list.size += runs[i].length;
+    struct windows *windows = windows_for_runs(runs, count, list.size);
+    int64_t grain = find_grain(runs, count, list.size, !windows);
+    struct layout_node *node = create_node(NODE_RUNS, grain ? list.size / grain : count);
+    node->total_runs = node->count;
+    node->windows = windows;
+    node->body.size = grain;
+    int64_t *offset = node->offsets = memory_resize(NULL, node->count, sizeof *offset);
+    if (!grain)
+        node->starts = memory_zeroed(count + 1, sizeof *node->starts);
+    for (int64_t i = 0; i < count; i++) {
+        for (int64_t done = 0; done < runs[i].length; done += grain ? grain : runs[i].length)
+            *offset++ = runs[i].offset - list.offset + done;
+        if (!grain)
+            node->starts[i + 1] = node->starts[i] + runs[i].length;
+    }
+    list.node = node;
+    return list;
+}
+
+/* Looks from the back, since lists that are nearly regular tend to differ at their ends. */
+static bool has_period(const struct piece *runs, int64_t count, int64_t period) {
+    int64_t stride = runs[period].offset - runs[0].offset;
+    for (int64_t i = count - 1; i >= period; i--)
+        if (runs[i].length != runs[i - period].length ||
+            runs[i].offset - runs[i - period].offset != stride)
+            return false;
+    return true;
+}
+
+/* The fewest runs that give all of them when repeated at one stride. */
+static int64_t find_period(const struct piece *runs, int64_t count) {
+    int64_t best = count;
+    for (int64_t divisor = 1; divisor * divisor <= count; divisor++) {
+        if (count % divisor)
+            continue;
+        if (has_period(runs, count, divisor))
+            return divisor;
+        if (divisor > 1 && has_period(runs, count, count / divisor))
+            best = count / divisor;
+    }
+    return best;
+}
+
+static struct layout compile_runs(const struct piece *runs, int64_t count) {
+    if (count == 1)
+        return (struct layout){.offset = runs[0].offset, .size = runs[0].length};
+    int64_t period = find_period(runs, count);
+    if (period == count)
+        return list_runs(runs, count);
+    struct layout body = compile_runs(runs, period);
+    struct layout loop = layout_repeat(body, count / period, runs[period].offset - runs[0].offset);
+    layout_release(body);
+    return loop;
+}
+
+/* Makes room for one more item in an array of count, doubling it at each power of two. */
+static void *grow(void *array, int64_t count, size_t item_size) {
+    return count & (count - 1) ? array : memory_resize(array, max64(2 * count, 2), item_size);
+}
+
+static void add_run(struct sequence *sequence, int64_t offset, int64_t length) {
+    if (sequence->run_count) {
+        struct piece *last = &sequence->runs[sequence->run_count - 1];
+        if (last->offset + last->length == offset) {
+            last->length += length;
+            return;
+        }
+    }
+    sequence->runs = grow(sequence->runs, sequence->run_count, sizeof *sequence->runs);
+    sequence->runs[sequence->run_count++] = (struct piece){offset, length};
+}
+
+static void add_part(struct sequence *sequence, struct layout part) {
+    sequence->parts = grow(sequence->parts, sequence->part_count, sizeof *sequence->parts);
+    sequence->parts[sequence->part_count++] = part;
+}
+
+static void close_runs(struct sequence *sequence) {
+    if (sequence->run_count)
+        add_part(sequence, compile_runs(sequence->runs, sequence->run_count));
+    sequence->run_count = 0;
+}
+
+static bool same_loop(const struct layout_node *a, const struct layout_node *b) {
+    return a && a->kind == NODE_LOOP && b->kind == NODE_LOOP && a->count == b->count &&
+           a->stride == b->stride && a->body.size == b->body.size && a->body.node == b->body.node;
+}
+
+/* Equal neighbours share a node, which saves memory and lets join_parts see that they repeat. */
+static void add_shared_part(struct sequence *sequence, struct layout part) {
+    close_runs(sequence);
+    if (sequence->part_count) {
+        struct layout last = sequence->parts[sequence->part_count - 1];
+        if (same_loop(last.node, part.node)) {
+            last.offset = part.offset;
+            layout_release(part);
+            part = layout_share(last);
+        }
+    }
+    add_part(sequence, part);
+}
+
+void sequence_add(struct sequence *sequence, struct layout body, int64_t count, int64_t stride) {
+    if (count == 0 || body.size == 0)
+        return;
+    if (!body.node && (count == 1 || stride == body.size)) {
+        add_run(sequence, body.offset, count * body.size);
+    } else if (count * count_runs(body) <= FEW_RUNS) {
+        struct piece pieces[FEW_RUNS];
+        int piece_count = layout_pieces(&body, 0, body.size, pieces, FEW_RUNS);
+        for (int64_t copy = 0; copy < count; copy++)
+            for (int i = 0; i < piece_count; i++)
+                add_run(sequence, pieces[i].offset + copy * stride, pieces[i].length);
+    } else {
+        add_shared_part(sequence, layout_repeat(body, count, stride));
+    }
+}
+
+static bool parts_repeat(const struct layout *parts, int64_t count) {
+    for (int64_t i = 1; i < count; i++)
+        if (parts[i].node != parts[0].node || parts[i].size != parts[0].size ||
+            parts[i].offset - parts[i - 1].offset != parts[1].offset - parts[0].offset)
+            return false;
+    return true;
+}
+
+/* Takes over the array and its references. */
+static struct layout join_parts(struct layout *parts, int64_t count) {
+    if (parts_repeat(parts, count)) {
+        int64_t stride = count > 1 ? parts[1].offset - parts[0].offset : 0;
+        struct layout loop = layout_repeat(parts[0], count, stride);
+        for (int64_t i = 0; i < count; i++)
+            layout_release(parts[i]);
+        free(parts);
+        return loop;
+    }
+    int64_t origin = parts[0].offset;
+    struct layout_node *node = create_node(NODE_PARTS, count);
+    node->parts = parts;
+    node->starts = memory_zeroed(count + 1, sizeof *node->starts);
+    for (int64_t i = 0; i < count; i++) {
+        parts[i].offset -= origin;
+        node->starts[i + 1] = node->starts[i] + parts[i].size;
+        node->total_runs += count_runs(parts[i]);
+    }
+    return (struct layout){origin, node->starts[count], node};
+}
+
+struct layout sequence_finish(struct sequence *sequence) {
+    close_runs(sequence);
+    struct layout whole = {0};
+    if (sequence->part_count)
+        whole = join_parts(sequence->parts, sequence->part_count);
+    free(sequence->runs);
+    *sequence = (struct sequence){0};
+    return whole;
+}
+
+struct piece_list {
+    struct piece *pieces;
+    int count, capacity;
+};
+
+static bool list_piece(struct piece_list *list, int64_t offset, int64_t length) {
+    if (list->count) {
+        struct piece *last = &list->pieces[list->count - 1];
+        if (last->offset + last->length == offset) {
+            last->length += length;
+            return true;
+        }
+    }
+    if (list->count == list->capacity)
+        return false;
+    list->pieces[list->count++] = (struct piece){offset, length};
+    return true;
+}
+
+/* False once the list is full. */
+static bool list_pieces(struct piece_list *list, struct layout layout, int64_t position,
+                        int64_t length) {
+    if (!layout.node)
+        return list_piece(list, layout.offset + position, length);
+    int64_t index = node_find(layout.node, position);
+    for (position -= node_start(layout.node, index); length; index++, position = 0) {
+        struct layout child = node_child(layout.node, index);
+        int64_t step = min64(length, child.size - position);
+        child.offset += layout.offset;
+        if (!list_pieces(list, child, position, step))
+            return false;
+        length -= step;
+    }
+    return true;
+}
+
+int layout_pieces(const struct layout *layout, int64_t position, int64_t length,
+                  struct piece *pieces, int capacity) {
+    struct piece_list list = {.pieces = pieces, .capacity = capacity};
+    if (length)
+        list_pieces(&list, *layout, position, length);
+    return list.count;
+}
