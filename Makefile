@@ -1,0 +1,48 @@
+# The everyday commands. CMake does the work.
+#   make                      build into build/, laid out as an installation
+#   make demo                 build, then run an example job
+#   make check                build and run the tests (TESTS=regex picks some)
+#   make bench                compare with the other MPIs on this machine (BENCH='--help')
+#   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
+#   make clean
+# Missing Debian packages are installed on the way, unless PACKAGES=no.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+PACKAGES ?= yes
+CMAKE_FLAGS ?=
+TESTS ?= .
+BENCH ?=
+
+install_packages = $(if $(filter no,$(PACKAGES)),:,scripts/install-packages)
+define build_with
+	@cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING $(1) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build "$(BUILD)"
+endef
+
+.PHONY: all demo tests check bench install clean
+.NOTPARALLEL:
+
+all:
+	@$(install_packages) build
+	$(call build_with)
+
+demo: all
+	"$(BUILD)/bin/mpicc" -O2 examples/pi.c -o "$(BUILD)/pi"
+	"$(BUILD)/bin/mpiexec" -n 4 "$(BUILD)/pi"
+
+tests:
+	@$(install_packages) build test
+	$(call build_with,-DMUSTER_TESTS=ON)
+
+check: tests
+	ctest --test-dir "$(BUILD)" -j "$$(nproc)" --output-on-failure --no-tests=error -R '$(TESTS)'
+
+bench: all
+	python3 bench/run.py --build "$(BUILD)" $(BENCH)
+
+install: all
+	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+clean:
+	rm -rf "$(BUILD)"
