@@ -363,15 +363,15 @@ static void check_range(const struct sample *sample, struct datatype *type, int6
     enum { GUARD = 64 };
     struct buffer buffer = buffer_of(origin_of(sample, sample->memory), sample->count, type);
     char *out = random_bytes(length + GUARD);
-    char *expected = memory_duplicate(out, length + GUARD);
-    memcpy(expected, sample->packed + position, length);
+    char guard[GUARD];
+    memcpy(guard, out + length, GUARD);
     buffer_read(&buffer, position, out, length);
-    assert_memory_equal(out, expected, length + GUARD);
+    assert_memory_equal(out, sample->packed + position, length);
+    assert_memory_equal(out + length, guard, GUARD);
     check_pieces(sample, &buffer, position, position + length);
-    free(expected);
     if (!sample->overlapping && sample->span) {
         char *memory = memory_zeroed(sample->span, 1);
-        expected = memory_zeroed(sample->span, 1);
+        char *expected = memory_zeroed(sample->span, 1);
         memset(memory, 0x5a, sample->span);
         memset(expected, 0x5a, sample->span);
         for (int64_t i = 0; i < length; i++)

@@ -29,13 +29,16 @@ static ALWAYS_INLINE void copy_each(const struct blocks *blocks, enum direction 
     struct blocks b = *blocks; /* in registers, where the stores below cannot alias it */
     if (!b.offsets) {
         bool packing = direction == PACKING;
-        char *to = packing ? b.packed : b.memory;
-        const char *from = packing ? b.memory : b.packed;
         int64_t to_stride = packing ? b.packed_stride : b.memory_stride;
         int64_t from_stride = packing ? b.memory_stride : b.packed_stride;
+        int64_t packed_row = b.count * b.packed_stride;
+        for (int64_t row = 0; row <= b.more_rows; row++) {
+            char *to = packing ? b.packed + row * packed_row : b.memory + row * b.row_stride;
+            char *from = packing ? b.memory + row * b.row_stride : b.packed + row * packed_row;
 #pragma GCC unroll 4
-        for (int64_t i = 0; i < b.count; i++)
-            copy_block(to + i * to_stride, from + i * from_stride, b.length, moves, width);
+            for (int64_t i = 0; i < b.count; i++)
+                copy_block(to + i * to_stride, from + i * from_stride, b.length, moves, width);
+        }
     } else if (direction == PACKING) {
 #pragma GCC unroll 4
         for (int64_t i = 0; i < b.count; i++)

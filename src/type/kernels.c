@@ -154,7 +154,8 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
         return complex ? NULL : ordered_##number(op);                                              \
     }
 
-/* Of two equal values, the one with the lower index wins. */
+/* Of two equal values, the one with the lower index wins. Members of different sizes cannot be
+ * vectorised; there, looking up the winner avoids a branch that the data would decide. */
 #define LOCATING(LOOPS, op, value, index, beats)                                                   \
     static ALWAYS_INLINE void op##_##value##_##index##_step(char *out, const char *left,           \
                                                             const char *right) {                   \
@@ -163,8 +164,14 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
         index##_value i = load_##index(left + SIZE(value));                                        \
         index##_value j = load_##index(right + SIZE(value));                                       \
         bool left_wins = (a beats b) | ((a == b) & (i < j));                                       \
-        store_##value(out, left_wins ? a : b);                                                     \
-        store_##index(out + SIZE(value), left_wins ? i : j);                                       \
+        if (SIZE(value) == SIZE(index)) {                                                          \
+            store_##value(out, left_wins ? a : b);                                                 \
+            store_##index(out + SIZE(value), left_wins ? i : j);                                   \
+        } else {                                                                                   \
+            char winner[SIZE(value) + SIZE(index)];                                                \
+            memcpy(winner, ((const char *[]){right, left})[left_wins], sizeof winner);             \
+            memcpy(out, winner, sizeof winner);                                                    \
+        }                                                                                          \
     }                                                                                              \
     LOOPS(op##_##value##_##index, op##_##value##_##index##_step, SIZE(value) + SIZE(index))
 

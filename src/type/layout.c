@@ -39,10 +39,9 @@ static int64_t count_runs(struct layout layout) {
     return layout.node ? layout.node->total_runs : 1;
 }
 
-/* True when stride carries on where the loop that is body leaves off. */
-static bool continues_loop(struct layout body, int64_t stride) {
-    return body.node && body.node->kind == NODE_LOOP &&
-           (__int128)body.node->count * body.node->stride == stride;
+/* True when stride carries on where a loop leaves off. */
+static bool continues_loop(const struct layout_node *node, int64_t stride) {
+    return node->kind == NODE_LOOP && (__int128)node->count * node->stride == stride;
 }
 
 struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
@@ -53,7 +52,7 @@ struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
     struct layout loop = {.offset = body.offset, .size = count * body.size};
     if (!body.node && stride == body.size)
         return loop;
-    if (continues_loop(body, stride)) {
+    if (body.node && continues_loop(body.node, stride)) {
         count *= body.node->count;
         stride = body.node->stride;
         body = body.node->body;
@@ -71,26 +70,31 @@ struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
     return loop;
 }
 
-/* The length that all runs share or can profitably be cut to; 0 if there is none. */
-static int64_t find_grain(const struct piece *runs, int64_t count, int64_t size, bool may_cut) {
+static bool have_one_length(const struct piece *runs, int64_t count) {
+    for (int64_t i = 1; i < count; i++)
+        if (runs[i].length != runs[0].length)
+            return false;
+    return true;
+}
+
+/* The length that uneven runs can profitably be cut to; 0 if there is none. */
+static int64_t find_grain(const struct piece *runs, int64_t count, int64_t size) {
     int64_t bits = 0;
-    bool equal = true;
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < count; i++)
         bits |= runs[i].length;
-        equal &= runs[i].length == runs[0].length;
-    }
-    if (equal)
-        return runs[0].length;
     int64_t grain = bits & -bits;
-    return may_cut && count > FEW_RUNS && size / grain <= GRAINS_PER_RUN * count ? grain : 0;
+    return count > FEW_RUNS && size / grain <= GRAINS_PER_RUN * count ? grain : 0;
 }
 
 static struct layout list_runs(const struct piece *runs, int64_t count) {
     struct layout list = {.offset = runs[0].offset};
     for (int64_t i = 0; i < count; i++)
         list.size += runs[i].length;
-    struct windows *windows = windows_for_runs(runs, count, list.size);
-    int64_t grain = find_grain(runs, count, list.size, !windows);
+    bool even = have_one_length(runs, count);
+    int64_t grain = even ? runs[0].length : find_grain(runs, count, list.size);
+    struct windows *windows = windows_for_runs(runs, count, list.size, grain);
+    if (windows && !even)
+        grain = 0;
     struct layout_node *node = create_node(NODE_RUNS, grain ? list.size / grain : count);
     node->total_runs = node->count;
     node->windows = windows;
@@ -173,7 +177,7 @@ static void close_runs(struct sequence *sequence) {
 }
 
 static bool same_loop(const struct layout_node *a, const struct layout_node *b) {
-    return a && a->kind == NODE_LOOP && b->kind == NODE_LOOP && a->count == b->count &&
+    return a && b && a->kind == NODE_LOOP && b->kind == NODE_LOOP && a->count == b->count &&
            a->stride == b->stride && a->body.size == b->body.size && a->body.node == b->body.node;
 }
 

@@ -35,18 +35,64 @@ static bool moves_by_field(const struct layout_node *node, int64_t count) {
            (node->pattern && node->body.size <= SMALL_BODY && count >= node->pattern_count);
 }
 
+/* A loop of loops of one run, such as the face of a cube. */
+static bool is_plain_plane(const struct layout_node *node) {
+    const struct layout_node *row = node->body.node;
+    return row && row->pattern_count == 1 && !row->windows;
+}
+
+static void move_rows(const struct layout_node *plane, char *memory, char *packed, int64_t count,
+                      enum direction direction) {
+    const struct layout_node *row = plane->body.node;
+    struct blocks blocks = {.memory = memory,
+                            .packed = packed,
+                            .count = row->count,
+                            .length = row->body.size,
+                            .memory_stride = row->stride,
+                            .packed_stride = row->body.size,
+                            .more_rows = count - 1,
+                            .row_stride = plane->stride};
+    copy_blocks(&blocks, direction);
+}
+
+static void move_run(char *memory, char *packed, int64_t length, enum direction direction) {
+    if (direction == PACKING)
+        memcpy(packed, memory, length);
+    else
+        memcpy(memory, packed, length);
+}
+
+static void move_runs(const struct layout_node *list, char *memory, int64_t first, int64_t count,
+                      char *packed, enum direction direction) {
+    const int64_t *offsets = list->offsets + first;
+    if (!list->starts) {
+        struct blocks blocks = {.memory = memory,
+                                .packed = packed,
+                                .count = count,
+                                .length = list->body.size,
+                                .offsets = offsets,
+                                .packed_stride = list->body.size};
+        copy_blocks(&blocks, direction);
+        return;
+    }
+    const int64_t *starts = list->starts + first;
+    for (int64_t i = 0; i < count; i++)
+        move_run(memory + offsets[i], packed + (starts[i] - starts[0]), starts[i + 1] - starts[i],
+                 direction);
+}
+
 /* Moves count whole children, from the first on. */
 static void move_children(const struct layout_node *node, char *memory, int64_t first,
                           int64_t count, char *packed, enum direction direction) {
-    int64_t size = node->body.size;
     if (HAS_WINDOWS(node)) {
-        windows_move_loop(node->windows, memory + first * node->stride, packed, count * size,
-                          direction);
+        windows_move_loop(node->windows, memory + first * node->stride, packed,
+                          count * node->body.size, direction);
     } else if (moves_by_field(node, count)) {
         move_fields(node, memory + first * node->stride, packed, count, direction);
-    } else if (node->kind == NODE_RUNS && size) {
-        struct blocks blocks = {memory, packed, count, size, node->offsets + first, 0, size};
-        copy_blocks(&blocks, direction);
+    } else if (is_plain_plane(node)) {
+        move_rows(node, memory + first * node->stride, packed, count, direction);
+    } else if (node->kind == NODE_RUNS) {
+        move_runs(node, memory, first, count, packed, direction);
     } else {
         for (int64_t i = first; i < first + count; i++) {
             struct layout child = node_child(node, i);
@@ -86,10 +132,8 @@ static NOINLINE void move_cut(const struct layout_node *node, char *memory, int6
 static void move_range(struct layout layout, char *memory, int64_t position, char *packed,
                        int64_t length, enum direction direction) {
     const struct layout_node *node = layout.node;
-    if (!node && direction == PACKING)
-        memcpy(packed, memory + position, length);
-    else if (!node)
-        memcpy(memory + position, packed, length);
+    if (!node)
+        move_run(memory + position, packed, length, direction);
     else if (HAS_WINDOWS(node) && node->kind == NODE_RUNS)
         windows_move_runs(node->windows, memory, position, packed, length, direction);
     else if (length == layout.size)

@@ -14,9 +14,9 @@ static enum error multiply(int64_t count, int64_t element_size, int64_t *size) {
                      count, element_size);
 }
 
-/* Finds the place of count elements in a packed buffer, and moves position past them. */
-static enum error claim(const void *packed, int64_t size, int64_t *position, int64_t count,
-                        int64_t element_size, enum direction direction, char **place) {
+/* Finds the start of count elements in a packed buffer, and moves position past them. */
+static enum error claim(int64_t size, int64_t *position, int64_t count, int64_t element_size,
+                        enum direction direction, int64_t *start) {
     int64_t length = 0;
     if (multiply(count, element_size, &length))
         return ERROR_COUNT;
@@ -32,7 +32,7 @@ static enum error claim(const void *packed, int64_t size, int64_t *position, int
                          "the data takes %" PRId64 " bytes, but the packed buffer has %" PRId64
                          " left after position %" PRId64,
                          length, size - *position, *position);
-    *place = (char *)((intptr_t)packed + *position);
+    *start = *position;
     *position += length;
     return ERROR_NONE;
 }
@@ -43,23 +43,23 @@ enum error pack_size(int64_t count, const struct datatype *type, int64_t *size) 
 
 enum error pack(const void *in, int64_t count, struct datatype *type, void *out, int64_t out_size,
                 int64_t *position) {
-    char *place = NULL;
-    enum error error = claim(out, out_size, position, count, type->size, PACKING, &place);
+    int64_t start = 0;
+    enum error error = claim(out_size, position, count, type->size, PACKING, &start);
     if (error)
         return error;
     struct buffer buffer = buffer_of(in, count, type);
-    buffer_read(&buffer, 0, place, buffer.size);
+    buffer_read(&buffer, 0, (char *)out + start, buffer.size);
     return ERROR_NONE;
 }
 
 enum error unpack(const void *in, int64_t in_size, int64_t *position, void *out, int64_t count,
                   struct datatype *type) {
-    char *place = NULL;
-    enum error error = claim(in, in_size, position, count, type->size, UNPACKING, &place);
+    int64_t start = 0;
+    enum error error = claim(in_size, position, count, type->size, UNPACKING, &start);
     if (error)
         return error;
     struct buffer buffer = buffer_of(out, count, type);
-    buffer_write(&buffer, 0, place, buffer.size);
+    buffer_write(&buffer, 0, (const char *)in + start, buffer.size);
     return ERROR_NONE;
 }
 
@@ -79,12 +79,12 @@ enum error pack_external_size(const char *representation, int64_t count,
 static enum error move_external(const char *representation, const void *address, int64_t count,
                                 struct datatype *type, const void *packed, int64_t size,
                                 int64_t *position, enum direction direction) {
-    char *place = NULL;
+    int64_t start = 0;
     enum error error = check_representation(representation);
     if (!error)
-        error = claim(packed, size, position, count, type->external_size, direction, &place);
+        error = claim(size, position, count, type->external_size, direction, &start);
     if (!error)
-        external_move(address, count, type, place, direction);
+        external_move(address, count, type, (char *)packed + start, direction);
     return error;
 }
 

@@ -34,7 +34,7 @@ struct call {
 
 struct recipe {
     int64_t references;
-    struct call call; /* its arrays are copies, all in values, and it holds the types */
+    struct call call; /* its arrays are 64-bit copies, and it holds the types */
 };
 
 struct recipe *recipe_create(const struct call *call);

@@ -7,8 +7,11 @@
 
 enum {
     WINDOW = 64,
-    LONG_RUN = 256,       /* runs that are longer on average are left to memcpy */
-    MOVES_PER_WINDOW = 3, /* a window costs about as much as this many plain moves */
+    LONG_RUN = 96, /* runs that are longer on average are left to memcpy */
+    /* A window costs about as much as this many plain moves. In a list it costs more, since it
+     * tends to reach into a cache line that holds no data. */
+    MOVES_PER_LOOP_WINDOW = 3,
+    MOVES_PER_LIST_WINDOW = 5,
 };
 
 struct window {
@@ -64,18 +67,16 @@ static struct windows *create(const struct piece *runs, int64_t run_count, int64
 /* How many loads the plain kernels spend on a run. */
 static int64_t plain_moves(int64_t length) {
     if (length > 16)
-        return divide_up(length, 16);
+        return max64(2, divide_up(length, 32));
     return length & (length - 1) ? 2 : 1;
 }
 
-struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_t size) {
+struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_t size,
+                                 int64_t grain) {
     if (cpu_vectors < VECTORS_AVX512_COMPRESS || size / count > LONG_RUN)
         return NULL;
-    bool equal = true;
-    for (int64_t i = 1; i < count; i++)
-        equal &= runs[i].length == runs[0].length;
     int64_t window_count = cover(runs, count, NULL);
-    if (equal && count * plain_moves(runs[0].length) < window_count * MOVES_PER_WINDOW)
+    if (grain && size / grain * plain_moves(grain) < window_count * MOVES_PER_LIST_WINDOW)
         return NULL;
     return create(runs, count, window_count);
 }
@@ -85,14 +86,14 @@ struct windows *windows_for_loop(const struct piece *runs, int count, int64_t st
         return NULL;
     int64_t moves = 0;
     for (int i = 0; i < count; i++) {
-        if (runs[i].length > LONG_RUN)
+        if (runs[i].length > 4 * WINDOW)
             return NULL;
         moves += plain_moves(runs[i].length);
     }
     int64_t window_count = cover(runs, count, NULL);
     int64_t span = runs[count - 1].offset + runs[count - 1].length;
     int64_t bodies = window_count == 1 && stride >= span ? (WINDOW - span) / stride + 1 : 1;
-    if (moves * bodies < window_count * MOVES_PER_WINDOW)
+    if (moves * bodies < window_count * MOVES_PER_LOOP_WINDOW)
         return NULL;
     struct windows *windows = create(runs, count, window_count);
     uint64_t body_mask = windows->each[0].mask;

@@ -11,8 +11,9 @@ struct windows;
 
 /* Windows over runs of size bytes in all, or over a loop with these runs as its body. Offsets count
  * from the first run. NULL when the CPU cannot use them or plain moves are quicker; otherwise the
- * caller frees them. */
-struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_t size);
+ * caller frees them. grain is the block length that plain moves would use, or 0 for none. */
+struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_t size,
+                                 int64_t grain);
 struct windows *windows_for_loop(const struct piece *runs, int count, int64_t stride);
 
 /* Moves any range of the runs' stream. */
