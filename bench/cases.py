@@ -1,0 +1,92 @@
+"""What the benchmark times. A new case is a row here, and a kernel in the C tables."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+K = 1 << 10
+M = 1 << 20
+START = "start"  # timed from outside, as a whole job
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    sizes: tuple[int, ...] = (0,)
+    kernel: str = ""  # when it differs from the name
+    unit: str = "B"  # of the size; empty when there is none
+
+
+@dataclass(frozen=True)
+class Set:
+    """Cases that share a geometric mean."""
+
+    name: str
+    hosts: int
+    ranks: tuple[int, ...]
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True)
+class Case:
+    row: Row
+    size: int
+    ranks: int
+    hosts: int
+
+    @property
+    def kernel(self) -> str:
+        return self.row.kernel or self.row.name
+
+    @property
+    def size_text(self) -> str:
+        if self.row.unit != "B":
+            return f"{self.size} {self.row.unit}" if self.row.unit else ""
+        for factor, unit in ((M, "MiB"), (K, "KiB")):
+            if self.size >= factor and self.size % factor == 0:
+                return f"{self.size // factor} {unit}"
+        return f"{self.size} B"
+
+
+START_UP = (Row("start-up", kernel=START, unit=""),)
+WHOLE = (8, 16 * K, M)  # every rank has one block
+PER_RANK = (8, 4 * K, 256 * K)  # some rank has a block for each rank
+ONE_HOST = (
+    Row("latency", (8, 256, 4 * K, 32 * K, 256 * K, 4 * M)),
+    Row("bandwidth", (16 * K, M, 16 * M), kernel="stream"),
+    Row("message rate", (8, 256), kernel="stream"),
+    Row("posted queue", (128, 4096), kernel="posted", unit="deep"),
+    Row("unexpected queue", (128, 4096), kernel="unexpected", unit="deep"),
+    Row("strided", (K, 64 * K, M)),
+    Row("strided blocks", (64 * K,), kernel="blocks"),
+    Row("struct", (K, 64 * K, M)),
+    Row("barrier", unit=""),
+    *(Row(name, WHOLE) for name in ("bcast", "reduce", "allreduce", "scan")),
+    *(
+        Row(name, PER_RANK)
+        for name in ("gather", "scatter", "allgather", "alltoall", "reduce_scatter")
+    ),
+)
+TWO_HOSTS = (
+    Row("latency", (8, 4 * K, 64 * K, M)),
+    Row("bandwidth", (64 * K, 4 * M), kernel="stream"),
+    Row("message rate", (8, 256), kernel="stream"),
+    Row("barrier", unit=""),
+    Row("bcast", WHOLE),
+    Row("allreduce", WHOLE),
+    Row("alltoall", PER_RANK),
+)
+
+SETS = (
+    Set("Start-up", 1, (2, 16, 64), START_UP),
+    Set("One host, 2 ranks", 1, (2,), ONE_HOST),
+    Set("One host, 8 ranks", 1, (8,), ONE_HOST),
+    Set("Two hosts, start-up", 2, (2,), START_UP),
+    Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
+)
+
+
+def cases_of(group: Set) -> Iterator[Case]:
+    for ranks in group.ranks:
+        for row in group.rows:
+            for size in row.sizes:
+                yield Case(row, size, ranks, group.hosts)

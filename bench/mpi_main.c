@@ -1,0 +1,30 @@
+/* The benchmark's MPI program, built once for each MPI.
+ *   PROGRAM serve FOLDER CPUS   serves the driver
+ *   PROGRAM start FOLDER RANKS  the least job: init, one allreduce, finalize */
+#include <mpi.h>
+#include <stdlib.h>
+
+#include "kernels.h"
+
+static void barrier(void) {
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+int main(int argc, char **argv) {
+    int rank = 0, ranks = 0;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (argc != 4)
+        fail("this program is run by run.py");
+    if (strcmp(argv[1], "serve") == 0) {
+        const struct kernel *tables[] = {pair_kernels, collective_kernels, NULL};
+        serve(argv[2], argv[3], rank, ranks, tables, barrier);
+    } else {
+        int one = 1, sum = 0;
+        MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+        if (sum != strtol(argv[3], NULL, 10))
+            fail("the ranks did not form one job");
+    }
+    return MPI_Finalize();
+}

@@ -1,0 +1,185 @@
+"""Takes single measurements, from an MPI or from the floor. serve.h describes the protocol."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases import START, Case
+from mpis import Mpi
+from sites import Site
+
+FLOOR = "Floor"
+START_LIMIT = 30.0
+# Peers that spin without yielding can take minutes when ranks outnumber cores.
+STEP_LIMIT = 2.0
+
+Commands = list[list[str]]
+
+
+class Failure(Exception):
+    """A job gave no measurement."""
+
+
+class TooSlow(Failure):
+    pass
+
+
+def end_processes(folder: Path) -> None:
+    """Ends the job that has this folder, which is its alone, among its arguments."""
+    for arguments in Path("/proc").glob("[0-9]*/cmdline"):
+        with suppress(OSError):
+            if bytes(folder) in arguments.read_bytes().split(b"\0"):
+                os.kill(int(arguments.parent.name), signal.SIGKILL)
+
+
+def cpus_for(ranks: int) -> str:
+    cpus = sorted(os.sched_getaffinity(0))
+    return ",".join(map(str, cpus[:ranks])) if ranks <= len(cpus) else "any"
+
+
+class Job:
+    """A running job whose ranks wait for commands."""
+
+    def __init__(self, work: Path, ranks: int, commands: Callable[[Path], Commands]) -> None:
+        self.ranks = ranks
+        self.folder = Path(tempfile.mkdtemp(dir=work))
+        self.pipes = [self._make_pipe(str(rank)) for rank in range(ranks)]
+        self.results = self._make_pipe("results")
+        with (self.folder / "log").open("w") as log:
+            self.processes = [
+                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                for command in commands(self.folder)
+            ]
+
+    def _make_pipe(self, name: str) -> int:
+        os.mkfifo(self.folder / name)
+        return os.open(self.folder / name, os.O_RDWR)
+
+    def _answers(self, limit: float) -> list[list[str]]:
+        text = ""
+        deadline = time.monotonic() + limit
+        while text.count("\n") < self.ranks:
+            if select.select([self.results], [], [], 0.2)[0]:
+                text += os.read(self.results, 1 << 16).decode()
+            elif any(process.poll() is not None for process in self.processes):
+                raise Failure((self.folder / "log").read_text(errors="replace").strip())
+            elif time.monotonic() > deadline:
+                raise TooSlow(f"no answer in {limit:g} s")
+        return [line.split() for line in text.splitlines()]
+
+    def await_ready(self) -> None:
+        if any(answer != ["ready", str(self.ranks)] for answer in self._answers(START_LIMIT)):
+            raise Failure("the ranks did not form one job")
+
+    def measure(self, case: Case, steps: int, limit: float) -> tuple[float, int]:
+        """The slowest rank's seconds per step, and the operations in a step."""
+        for pipe in self.pipes:
+            os.write(pipe, f"{case.kernel} {case.size} {steps}\n".encode())
+        return max((float(seconds), int(count)) for seconds, count in self._answers(limit))
+
+    def end(self, patience: float) -> None:
+        for pipe in self.pipes:
+            os.close(pipe)
+        for process in self.processes:
+            # A launcher that is asked first removes its MPI's files.
+            for stop in (process.terminate, process.kill):
+                try:
+                    process.wait(patience)
+                except subprocess.TimeoutExpired:
+                    stop()
+                    patience = 2
+            process.wait()
+        end_processes(self.folder)
+        os.close(self.results)
+        shutil.rmtree(self.folder)
+
+
+@dataclass
+class Runner:
+    """One contender at one site: an MPI with its build of the program, or else the floor."""
+
+    site: Site
+    work: Path
+    floor: Path
+    mpi: Mpi | None = None
+    program: Path | None = None
+    job: Job | None = None
+
+    @property
+    def name(self) -> str:
+        return self.mpi.name if self.mpi else FLOOR
+
+    def takes(self, case: Case) -> bool:
+        if self.mpi:
+            return not self.site.hosts or bool(self.mpi.over_tcp)
+        if case.kernel == "latency":
+            return case.ranks == 2
+        return case.kernel == START or (case.kernel == "barrier" and not self.site.hosts)
+
+    def _launch(self, mpi: Mpi, ranks: int, arguments: Sequence[object]) -> list[str]:
+        return [*mpi.launcher(ranks, self.site.hosts), str(self.program), *map(str, arguments)]
+
+    def _serving_commands(self, ranks: int, folder: Path) -> Commands:
+        head, cpus = self.site.entries[0], cpus_for(ranks)
+        if self.mpi:
+            return [[*head, *self._launch(self.mpi, ranks, ["serve", folder, cpus])]]
+        if not self.site.hosts:
+            return [[*head, str(self.floor), "memory", str(folder), cpus, str(ranks)]]
+        return [
+            [*entry, str(self.floor), "tcp", str(folder), cpus, str(rank), self.site.hosts[0]]
+            for rank, entry in enumerate(self.site.entries)
+        ]
+
+    def _time_start_up(self, ranks: int) -> float:
+        mark = self.work / "start-up"
+        if self.mpi:
+            command = self._launch(self.mpi, ranks, ["start", mark, ranks])
+        elif self.site.hosts:
+            command = ["ssh", self.site.hosts[1], "true"]
+        else:
+            command = [str(self.floor), "spawn", str(ranks)]
+        try:
+            result = subprocess.run(
+                [*self.site.entries[0], str(self.floor), "time", *command],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                text=True,
+                timeout=START_LIMIT,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            end_processes(mark)
+            raise TooSlow(f"no end in {START_LIMIT:g} s") from None
+        if result.returncode != 0:
+            raise Failure(result.stderr.strip())
+        return float(result.stdout.split()[-1])
+
+    def measure(self, case: Case, steps: int, limit: float) -> tuple[float, int]:
+        """Seconds per step, and the operations in a step."""
+        if case.kernel == START:
+            return self._time_start_up(case.ranks), 1
+        if self.job and self.job.ranks != case.ranks:
+            self.stop()
+        try:
+            if not self.job:
+                self.job = Job(
+                    self.work, case.ranks, lambda folder: self._serving_commands(case.ranks, folder)
+                )
+                self.job.await_ready()
+            return self.job.measure(case, steps, limit)
+        except Failure:
+            self.stop(patience=0)
+            raise
+
+    def stop(self, patience: float = 5) -> None:
+        if self.job:
+            self.job.end(patience)
+            self.job = None

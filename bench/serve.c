@@ -1,0 +1,109 @@
+#include "serve.h"
+
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "clock.h"
+
+enum { PAGE = 4096 };
+
+void fail(const char *problem) {
+    fprintf(stderr, "bench: %s\n", problem);
+    _Exit(1);
+}
+
+struct area {
+    char *bytes;
+    size_t size;
+};
+
+/* Areas are kept between measurements, so that none of them pays for page faults. */
+static char *reserve(struct area *area, size_t size) {
+    if (size >= area->size) {
+        free(area->bytes);
+        area->size = (size / PAGE + 1) * PAGE;
+        area->bytes = aligned_alloc(PAGE, area->size);
+    }
+    if (!area->bytes)
+        fail("out of memory");
+    return memset(area->bytes, 0, size);
+}
+
+void trial_reserve(struct trial *trial, size_t out, size_t in) {
+    static struct area outgoing, incoming;
+    trial->out = reserve(&outgoing, out);
+    trial->in = reserve(&incoming, in);
+}
+
+/* Woken together, unpinned ranks would share a core for much of so short a measurement. */
+static void pin(const char *cpus, int rank) {
+    if (strcmp(cpus, "any") == 0)
+        return;
+    char *rest = NULL;
+    long cpu = strtol(cpus, &rest, 10);
+    for (int i = 0; i < rank && *rest; i++)
+        cpu = strtol(rest + 1, &rest, 10);
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    CPU_SET(cpu, &set);
+    if (sched_setaffinity(0, sizeof set, &set) != 0)
+        fail("cannot pin a rank");
+}
+
+static const struct kernel *find_kernel(const struct kernel *const *tables, const char *name) {
+    for (; *tables; tables++)
+        for (const struct kernel *kernel = *tables; kernel->name; kernel++)
+            if (strcmp(kernel->name, name) == 0)
+                return kernel;
+    fail("no such kernel");
+}
+
+static double measure(const struct kernel *kernel, struct trial *trial, long steps,
+                      void (*barrier)(void)) {
+    long warm_up = steps / 8 + 1;
+    if (kernel->prepare)
+        kernel->prepare(trial);
+    for (long step = 1; step <= warm_up; step++)
+        kernel->step(trial, step);
+    barrier();
+    double start = seconds_now();
+    for (long step = warm_up + 1; step <= warm_up + steps; step++)
+        kernel->step(trial, step);
+    double elapsed = seconds_now() - start;
+    barrier(); /* some MPIs move a finished rank's last message only while it is inside them */
+    return elapsed / (double)steps;
+}
+
+static FILE *open_pipe(const char *folder, const char *name, const char *mode) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *pipe = fopen(path, mode);
+    if (!pipe)
+        fail("cannot open the driver's pipe");
+    setlinebuf(pipe);
+    return pipe;
+}
+
+void serve(const char *folder, const char *cpus, int rank, int ranks,
+           const struct kernel *const *tables, void (*barrier)(void)) {
+    char line[200];
+    snprintf(line, sizeof line, "%d", rank);
+    FILE *commands = open_pipe(folder, line, "r"), *results = open_pipe(folder, "results", "w");
+    pin(cpus, rank);
+    fprintf(results, "ready %d\n", ranks);
+
+    int half = ranks / 2;
+    while (fgets(line, sizeof line, commands)) {
+        struct trial trial = {.rank = rank, .ranks = ranks, .leads = rank < half, .operations = 1};
+        trial.partner = rank >= 2 * half ? -1 : (rank + half) % (2 * half);
+        char *rest = line;
+        const struct kernel *kernel = find_kernel(tables, strsep(&rest, " "));
+        trial.size = strtoul(rest, &rest, 10);
+        double seconds = measure(kernel, &trial, strtol(rest, NULL, 10), barrier);
+        fprintf(results, "%.6e %d\n", seconds, trial.operations);
+    }
+    fclose(commands);
+    fclose(results);
+}

@@ -1,0 +1,50 @@
+"""Where jobs run: this machine, or two hosts of the tests' cluster."""
+
+import os
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+TESTBED = Path(
+    os.environ.get("BENCH_TESTBED") or Path(__file__).resolve().parents[1] / "tests/cluster/testbed"
+)
+
+
+class Unavailable(Exception):
+    """Says why a site cannot be had."""
+
+
+@dataclass(frozen=True)
+class Site:
+    hosts: tuple[str, ...]  # empty for this machine
+    entries: tuple[tuple[str, ...], ...]  # for each host, what goes before a command to run there
+    remark: str = ""
+
+
+def this_machine() -> Site:
+    """In a network namespace, peers find no interface to probe and no name server to wait for."""
+    isolate = ("unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
+    if subprocess.run([*isolate, "true"], capture_output=True, check=False).returncode == 0:
+        return Site((), (isolate,))
+    return Site((), ((),), "Jobs ran outside a network namespace, which takes root.")
+
+
+@contextmanager
+def two_hosts(shared_folders: Sequence[Path]) -> Iterator[Site]:
+    environment = os.environ | {"TESTBED_SHARE": " ".join(map(str, shared_folders))}
+    if os.geteuid() != 0:
+        raise Unavailable("the test cluster needs root")
+    if not TESTBED.exists():
+        raise Unavailable(f"there is no {TESTBED}")
+    up = subprocess.run(
+        [TESTBED, "up", "1", "ssh"], env=environment, capture_output=True, text=True, check=False
+    )
+    if up.returncode != 0:
+        raise Unavailable(up.stderr.strip())
+    try:
+        hosts = ("tb0", "tb1")
+        yield Site(hosts, tuple((str(TESTBED), "on", host) for host in hosts))
+    finally:
+        subprocess.run([TESTBED, "down"], check=True)
