@@ -12,7 +12,7 @@ ROUND_SECONDS = 0.008
 START_UP_ROUNDS = 5
 # After so many rounds, a peer that has always taken so many times the best peer's median is left
 # out: it cannot turn out to be the best.
-HOPELESS = ((1, 8.0), (3, 2.0))
+HOPELESS = ((2, 5.0), (4, 2.0))
 
 
 @dataclass

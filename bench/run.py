@@ -85,7 +85,7 @@ def run_set(
     title: str, cases: Sequence[Case], runners: Sequence[Runner], options: argparse.Namespace
 ) -> bool:
     """Says whether Muster gave a time in every case."""
-    peers = [runner.name for runner in runners if runner.mpi and runner.name != mpis.MUSTER]
+    peers = [r.name for r in runners if r.mpi and r.name != mpis.MUSTER and r.takes(cases[0])]
     columns = peers if options.all else []
     results = []
     report.print_heading(title, columns)

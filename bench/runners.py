@@ -80,10 +80,11 @@ class Job:
             raise Failure("the ranks did not form one job")
 
     def measure(self, case: Case, steps: int, limit: float) -> tuple[float, int]:
-        """The slowest rank's seconds per step, and the operations in a step."""
+        """Seconds per step, from the first rank's start to the last one's end; its operations."""
         for pipe in self.pipes:
             os.write(pipe, f"{case.kernel} {case.size} {steps}\n".encode())
-        return max((float(seconds), int(count)) for seconds, count in self._answers(limit))
+        starts, ends, operations = zip(*self._answers(limit), strict=True)
+        return (max(map(float, ends)) - min(map(float, starts))) / steps, int(operations[0])
 
     def end(self, patience: float) -> None:
         for pipe in self.pipes:

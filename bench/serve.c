@@ -60,8 +60,8 @@ static const struct kernel *find_kernel(const struct kernel *const *tables, cons
     fail("no such kernel");
 }
 
-static double measure(const struct kernel *kernel, struct trial *trial, long steps,
-                      void (*barrier)(void)) {
+static void measure(const struct kernel *kernel, struct trial *trial, long steps,
+                    void (*barrier)(void), FILE *results) {
     long warm_up = steps / 8 + 1;
     if (kernel->prepare)
         kernel->prepare(trial);
@@ -71,9 +71,9 @@ static double measure(const struct kernel *kernel, struct trial *trial, long ste
     double start = seconds_now();
     for (long step = warm_up + 1; step <= warm_up + steps; step++)
         kernel->step(trial, step);
-    double elapsed = seconds_now() - start;
+    double end = seconds_now();
     barrier(); /* some MPIs move a finished rank's last message only while it is inside them */
-    return elapsed / (double)steps;
+    fprintf(results, "%.9f %.9f %d\n", start, end, trial->operations);
 }
 
 static FILE *open_pipe(const char *folder, const char *name, const char *mode) {
@@ -101,8 +101,7 @@ void serve(const char *folder, const char *cpus, int rank, int ranks,
         char *rest = line;
         const struct kernel *kernel = find_kernel(tables, strsep(&rest, " "));
         trial.size = strtoul(rest, &rest, 10);
-        double seconds = measure(kernel, &trial, strtol(rest, NULL, 10), barrier);
-        fprintf(results, "%.6e %d\n", seconds, trial.operations);
+        measure(kernel, &trial, strtol(rest, NULL, 10), barrier, results);
     }
     fclose(commands);
     fclose(results);

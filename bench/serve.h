@@ -2,8 +2,8 @@
  *
  * A job stays up for a whole run, so that the driver can alternate between MPIs every few
  * milliseconds. Between measurements each rank sleeps on its pipe FOLDER/RANK, outside MPI. A line
- * "KERNEL SIZE STEPS" there makes it run that kernel and write "SECONDS OPERATIONS", per step, to
- * the pipe FOLDER/results. */
+ * "KERNEL SIZE STEPS" there makes it run that kernel and write "START END OPERATIONS" to the pipe
+ * FOLDER/results: two readings of the machine's clock, and the operations in one step. */
 #pragma once
 
 #include <stddef.h>
