@@ -32,8 +32,8 @@ static void lay_out(struct segment *layout) {
     layout->runs_at = append(layout, (uint64_t)plan->run_count * sizeof(struct job_run), 8);
     layout->cards_at = append(layout, cards * card_size(plan->max_local_count), 8);
     layout->seats_at = append(layout, ranks * sizeof(struct seat), alignof(struct seat));
-    layout->rings_at = append(layout, sharers * sharers * layout->ring_size, PAGE);
-    layout->chunks_at = append(layout, sharers * chunk_bytes(plan), PAGE);
+    layout->rings_at = append(layout, ranks * ranks * layout->ring_size, PAGE);
+    layout->chunks_at = append(layout, ranks * chunk_bytes(plan), PAGE);
     layout->boards_at = append(layout, sharers * SEGMENT_BOARDS * SEGMENT_BOARD_SIZE, PAGE);
 }
 
@@ -109,7 +109,8 @@ struct job_place segment_place(const struct segment *segment, int rank) {
     for (int left = segment->plan.run_count; left > 1; left -= left / 2)
         if (run[left / 2].first_rank <= rank)
             run += left / 2;
-    return (struct job_place){run->host, run->first_local + rank - run->first_rank, run->program};
+    int skipped = rank - run->first_rank;
+    return (struct job_place){run->host, run->first_local + skipped, run->program, run->count - skipped};
 }
 
 int segment_rank_of_local(const struct segment *segment, int local) {

@@ -50,8 +50,8 @@ struct seat {
 
     alignas(2 * CACHE_LINE) atomic_bool waiting; /* it is inside a blocking call */
 
-    /* A bit per group of senders whose rings the rank is not watching, but should look at. */
-    alignas(2 * CACHE_LINE) atomic_uint_least64_t inbox;
+    /* The top of a stack of rings that the rank is asked to watch: a writer's local rank + 1. */
+    alignas(2 * CACHE_LINE) atomic_int inbox;
 };
 
 /* The sizes of the space that net and coll lay out. */
@@ -86,6 +86,7 @@ void segment_unmap(struct segment *segment);
 /* Where a rank of the job runs. */
 struct job_place {
     int host, local, program;
+    int run_left; /* this many ranks from it on follow each other on that host */
 };
 struct job_place segment_place(const struct segment *segment, int rank);
 

@@ -14,6 +14,7 @@ struct context {
     uint64_t id;
     struct group *group;
     struct group *peers; /* whom ranks in calls refer to: group, or the remote group */
+    bool inter;
     struct matcher *matcher;
     uint64_t derived; /* how many ids context_derive_id has given out */
     struct bsend_buffer *bsend_buffer;
@@ -32,7 +33,7 @@ enum { CONTEXT_WORLD_ID = 1, CONTEXT_SELF_ID = 2 };
 struct context *context_create(uint64_t id, struct group *group, struct group *remote);
 
 static inline bool context_is_inter(const struct context *context) {
-    return context->peers != context->group;
+    return context->inter;
 }
 
 /* The id for a child of parent, without communication. Every member of parent calls it, in the

@@ -19,9 +19,10 @@ struct request;
 struct request_class {
     enum error (*start)(struct request *request); /* only persistent requests have one */
     enum error (*cancel)(struct request *request);
-    /* Called when the user collects a request that is done: may amend its status, and records the
-     * cause of an error for the calling thread. */
+    /* When the user collects a request that is done, describe may amend its status. If that holds
+     * an error, explain then records the cause for the calling thread. */
     void (*describe)(struct request *request);
+    void (*explain)(struct request *request);
     void (*destroy)(struct request *request); /* releases what state holds */
 };
 
@@ -32,9 +33,11 @@ struct request {
     const struct request_class *class;
     struct context *context; /* held; NULL when there is none */
     enum request_phase phase;
-    bool abandoned; /* freed while pending: it goes away when it is done */
+    uint32_t serial; /* of its ticket; 0 without one */
+    void (*follower)(void *argument); /* runs when it completes */
+    void *follower_argument;
     struct status status;
-    _Alignas(8) char state[152]; /* the class's own */
+    _Alignas(8) char state[160]; /* the class's own */
 };
 
 extern struct pool request_pool;
@@ -42,8 +45,24 @@ extern struct pool request_pool;
 /* A pending request with an empty status. */
 struct request *request_create(const struct request_class *class, struct context *context);
 
-/* Marks a request done, which destroys it if it was abandoned. */
+/* Number 0: stands for every operation that was done at once and has nothing to report. */
+extern struct request *request_done;
+
+/* Makes request_done. Called once, before anything else here. */
+void request_prepare(void);
+
+/* A name of 56 bits by which a peer can refer to a request, until it completes. */
+uint64_t request_issue_ticket(struct request *request);
+
+/* The request, or NULL when it has completed since. */
+struct request *request_of_ticket(uint64_t ticket);
+
+/* Marks a request done and runs its follower, after which it may be gone. */
 void request_complete(struct request *request);
+
+/* Runs follower once, when the request completes, or now if it has. It runs inside the transport:
+ * it may free this request and complete others, but must not wait, poll or call the user. */
+void request_follow(struct request *request, void (*follower)(void *argument), void *argument);
 
 static inline bool request_is_persistent(const struct request *request) {
     return request->class->start != NULL;
@@ -61,4 +80,6 @@ enum error request_finish(struct request *request, struct status *status);
 
 enum error request_start(struct request *request);
 enum error request_cancel(struct request *request);
+
+/* A pending request goes on, and is destroyed when it completes. */
 void request_free(struct request *request);

@@ -4,14 +4,23 @@
 
 #include <stdbool.h>
 
+void wait_start(void);
+void wait_stop(void);
+
 /* Does whatever can be done now. */
 void wait_poll(void);
+
+/* Takes in what has arrived, and runs no hook. */
+void wait_poll_network(void);
 
 /* For a call that tests and may find nothing: polls, and gives up the core if others need it. */
 void wait_test(void);
 
 /* Makes progress until ready(argument): spins, then yields, then sleeps until woken. */
 void wait_until(bool (*ready)(void *argument), void *argument);
+
+/* Tells threads that may be asleep in wait_until that their condition may have changed. */
+void wait_notify(void);
 
 /* Work of an upper layer that each poll advances. advance returns whether it got anything done. */
 struct wait_hook {

@@ -1,0 +1,204 @@
+#include "coll/board.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "msg/wait.h"
+#include "net/copy.h"
+#include "net/doorbell.h"
+
+_Static_assert(sizeof(struct sheet) <= SEGMENT_BOARD_SIZE, "a sheet fits its part of the segment");
+
+/* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space. */
+enum { PLACE_BITS = 14, WORLD_SHEET = 0 };
+
+static struct sheet *own_sheet(int index) {
+    return segment_board(boot_job.segment, boot_job.place.local, index);
+}
+
+/* The acquire pairs with the release in board_close. */
+int board_take_sheet(int team_size) {
+    for (int index = WORLD_SHEET + 1; index < SEGMENT_BOARDS; index++) {
+        struct sheet *sheet = own_sheet(index);
+        if (atomic_load_explicit(&sheet->users, memory_order_acquire))
+            continue;
+        memset(sheet, 0, offsetof(struct sheet, users));
+        atomic_store_explicit(&sheet->users, team_size, memory_order_relaxed);
+        return index;
+    }
+    return -1;
+}
+
+void board_return_sheet(int index) {
+    atomic_store_explicit(&own_sheet(index)->users, 0, memory_order_relaxed);
+}
+
+struct board *board_open(const struct team *host, const int *indexes) {
+    struct segment *segment = boot_job.segment;
+    size_t size = (size_t)host->size;
+    struct board *board = memory_zeroed(1, sizeof *board + size * sizeof *board->members);
+    board->size = host->size;
+    board->rank = host->rank;
+    board->crowded = segment->plan.crowded;
+    board->step = 1;
+    board->parts = memory_allocate(size * sizeof *board->parts);
+    for (int i = 0; i < host->size; i++) {
+        int rank = team_context_rank(host, i);
+        int local = segment_place(segment, group_process(host->context->group, rank)).local;
+        board->members[i] =
+            (struct member){segment_board(segment, local, indexes ? indexes[i] : WORLD_SHEET),
+                            segment_seat(segment, local), rank};
+    }
+    board->own = board->members[board->rank].sheet;
+    return board;
+}
+
+void board_close(struct board *board) {
+    for (int i = 0; board->own != own_sheet(WORLD_SHEET) && i < board->size; i++)
+        atomic_fetch_sub_explicit(&board->members[i].sheet->users, 1, memory_order_release);
+    free(board->parts);
+    free(board);
+}
+
+static inline struct cell *cell_of(const struct board *board, int member) {
+    return &board->members[member].sheet->cells[board->step % BOARD_CELLS];
+}
+
+struct watch {
+    struct board *board;
+    int member, end; /* the members that have yet to be seen */
+    uint64_t step;
+};
+
+/* The acquire pairs with the release in board_finish. */
+static bool have_finished(void *argument) {
+    struct watch *watch = argument;
+    for (; watch->member < watch->end; watch->member++) {
+        struct sheet *sheet = watch->board->members[watch->member].sheet;
+        if (atomic_load_explicit(&sheet->finished, memory_order_acquire) < watch->step)
+            return false;
+    }
+    return true;
+}
+
+static NOINLINE void await_readers(struct board *board, uint64_t step) {
+    struct watch watch = {board, 0, board->size, step};
+    if (!have_finished(&watch)) {
+        atomic_fetch_add(&board->members[0].sheet->starving, 1);
+        wait_until(have_finished, &watch);
+        atomic_fetch_sub(&board->members[0].sheet->starving, 1);
+    }
+    board->safe = board->step - 1;
+    for (int i = 0; i < board->size; i++) {
+        uint64_t finished =
+            atomic_load_explicit(&board->members[i].sheet->finished, memory_order_acquire);
+        board->safe = finished < board->safe ? finished : board->safe;
+    }
+}
+
+/* The latest step whose post lies in the way and may still be read, or 0. */
+static uint64_t step_in_the_way(const struct board *board, uint32_t start, uint32_t length) {
+    for (uint64_t step = board->step - 1; step > board->safe; step--) {
+        struct span used = board->spans[step % BOARD_CELLS];
+        if (used.start < start + length && start < used.end)
+            return step;
+    }
+    return 0;
+}
+
+/* Short posts go back to the start after a round of cells, and so touch few pages. */
+static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
+    uint32_t start = board->cursor;
+    if (start + length > BOARD_SPACE ||
+        (start >= BOARD_CELLS * length && !step_in_the_way(board, 0, length)))
+        start = 0;
+    uint64_t step = step_in_the_way(board, start, length);
+    if (step)
+        await_readers(board, step);
+    board->cursor = start + length;
+    board->spans[board->step % BOARD_CELLS] = (struct span){start, board->cursor};
+    board->place = 1 + start / CACHE_LINE;
+    return board->own->space + start;
+}
+
+char *board_reserve(struct board *board, int64_t length) {
+    /* Waiting for half the cells at once keeps us off the readers' cache lines. */
+    if (unlikely(board->step - board->safe > BOARD_CELLS))
+        await_readers(board, board->step - BOARD_CELLS / 2);
+    if (length > BOARD_CELL_BYTES)
+        return reserve_space(board, (uint32_t)round_up(length, CACHE_LINE));
+    board->place = 0;
+    return board->own->cells[board->step % BOARD_CELLS].bytes;
+}
+
+/* The release pairs with the acquire in have_posted. */
+void board_post(struct board *board, int64_t total) {
+    struct cell *cell = &board->own->cells[board->step % BOARD_CELLS];
+    cell->total = total;
+    atomic_store_explicit(&cell->stamp, board->step << PLACE_BITS | board->place,
+                          memory_order_release);
+}
+
+void board_post_from(struct board *board, const struct buffer *data, int64_t position,
+                     int64_t length) {
+    char *post = board_reserve(board, length);
+    if (likely(length <= BOARD_CELL_BYTES && !data->type))
+        copy_short(post, (char *)((intptr_t)data->address + position), (size_t)length);
+    else
+        copy_buffer_to_shared(post, data, position, length);
+    board_post(board, data->size);
+}
+
+static inline uint64_t stamp_of(const struct board *board, int member) {
+    return atomic_load_explicit(&cell_of(board, member)->stamp, memory_order_acquire);
+}
+
+static bool have_posted(void *argument) {
+    struct watch *watch = argument;
+    const struct board *board = watch->board;
+    for (; watch->member < watch->end; watch->member++)
+        if (watch->member != board->rank &&
+            stamp_of(board, watch->member) >> PLACE_BITS != watch->step)
+            return false;
+    return true;
+}
+
+void board_await(struct board *board, int member) {
+    bool everyone = member == BOARD_EVERYONE;
+    struct watch watch = {board, everyone ? 0 : member, everyone ? board->size : member + 1,
+                          board->step};
+    if (!have_posted(&watch))
+        wait_until(have_posted, &watch);
+    if (everyone) /* nobody posts before finishing the step before */
+        board->safe = board->step - 1;
+}
+
+const char *board_data(const struct board *board, int member) {
+    size_t place = stamp_of(board, member) & ((1U << PLACE_BITS) - 1);
+    return place ? board->members[member].sheet->space + (place - 1) * CACHE_LINE
+                 : cell_of(board, member)->bytes;
+}
+
+int64_t board_total(const struct board *board, int member) {
+    return cell_of(board, member)->total;
+}
+
+static inline bool anyone_sleeps(void) {
+    return atomic_load_explicit(&boot_job.segment->sleepers, memory_order_relaxed);
+}
+
+void board_wake(struct board *board, int member) {
+    atomic_signal_fence(memory_order_seq_cst);
+    if (member != BOARD_EVERYONE)
+        doorbell_ring(board->members[member].seat);
+    else if (unlikely(anyone_sleeps()))
+        for (int i = 0; i < board->size; i++)
+            doorbell_ring(board->members[i].seat);
+}
+
+void board_finish(struct board *board) {
+    atomic_store_explicit(&board->own->finished, board->step++, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(anyone_sleeps()) && atomic_load(&board->members[0].sheet->starving))
+        board_wake(board, BOARD_EVERYONE);
+}

@@ -1,0 +1,84 @@
+/* board.h - where the ranks of one host show each other data, for the direct collectives.
+ *
+ * The members go through numbered steps together. In a step, a member may post once on its own
+ * sheet, which any of the others may read. A member runs ahead of the slowest as far as its sheet
+ * has room. One thread at a time uses a board, as MPI demands of collectives. */
+#pragma once
+
+#include <stdalign.h>
+#include <stdatomic.h>
+
+#include "coll/team.h"
+#include "type/buffer.h"
+
+enum {
+    BOARD_CELLS = 64,
+    BOARD_CELL_BYTES = 48, /* a post this short costs its reader one cache line */
+    BOARD_SPACE = 512 << 10,
+    BOARD_POST_LIMIT = BOARD_SPACE / 2,
+    BOARD_EVERYONE = -1,
+};
+
+struct cell {
+    alignas(CACHE_LINE) char bytes[BOARD_CELL_BYTES];
+    int64_t total;              /* the length of all that the member gives to this collective */
+    atomic_uint_least64_t stamp; /* the step, and below it where the data lies */
+};
+
+struct sheet {
+    struct cell cells[BOARD_CELLS];
+    alignas(2 * CACHE_LINE) atomic_uint_least64_t finished; /* its owner is past this step */
+    alignas(2 * CACHE_LINE) atomic_int users;               /* members that may still read it */
+    atomic_int starving; /* on the first member's: members that wait for room */
+    alignas(4096) char space[BOARD_SPACE];
+};
+
+struct member {
+    struct sheet *sheet;
+    struct seat *seat;
+    int rank; /* in the context */
+};
+
+struct board {
+    int size, rank;
+    bool crowded;
+    uint64_t step;  /* the current one */
+    uint64_t safe;  /* every member has finished this one */
+    uint32_t cursor; /* in the space */
+    uint32_t place;  /* of the post being written */
+    struct sheet *own;
+    const char **parts; /* room for a pointer per member */
+    struct span {
+        uint32_t start, end;
+    } spans[BOARD_CELLS]; /* of our posts in recent steps */
+    struct member members[];
+};
+
+/* Takes one of this rank's sheets for a team, and returns its index, or -1 when none is free. */
+int board_take_sheet(int team_size);
+void board_return_sheet(int index);
+
+/* indexes has the sheet that each member took. NULL stands for the world's, which is not taken. */
+struct board *board_open(const struct team *host, const int *indexes);
+void board_close(struct board *board);
+
+/* Waits for room for this step's post, of at most BOARD_POST_LIMIT bytes. */
+char *board_reserve(struct board *board, int64_t length);
+void board_post(struct board *board, int64_t total);
+
+/* Reserves, copies part of a buffer, and posts. */
+void board_post_from(struct board *board, const struct buffer *data, int64_t position,
+                     int64_t length);
+
+/* Waits for this step's post of one member, or of all the others. */
+void board_await(struct board *board, int member);
+
+/* A post that has been awaited. */
+const char *board_data(const struct board *board, int member);
+int64_t board_total(const struct board *board, int member);
+
+/* Wakes a member, or everyone, who may be asleep waiting for a post. */
+void board_wake(struct board *board, int member);
+
+/* Moves to the next step. The posts of this one are out of reach afterwards. */
+void board_finish(struct board *board);

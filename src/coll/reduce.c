@@ -1,0 +1,133 @@
+/* MPI_Reduce and MPI_Allreduce. */
+#include "coll/blocks.h"
+#include "coll/operands.h"
+#include "coll/plan.h"
+
+/* Reducing hosts first would change the order of ranks that are dealt out to them in turn. */
+static bool goes_by_hosts(const struct schedule *schedule, const struct levels *levels) {
+    return levels->leaders.size > 1 && (levels->blocked || schedule->reduction.op->commutative);
+}
+
+/* Returns the host's result, which only its leader has. out is NULL when there is no room yet. */
+static struct buffer reduce_on_host(struct schedule *schedule, const struct levels *levels,
+                                    struct buffer in, char *out) {
+    if (levels->host.size == 1)
+        return in;
+    if (!out && levels->host.rank == levels->leader)
+        out = schedule_scratch(schedule, in.size);
+    struct board *board = plan_board(schedule, levels);
+    if (direct_can_reduce(board, &schedule->reduction))
+        schedule_note(schedule, direct_reduce(board, &schedule->reduction, in, out, levels->leader));
+    else
+        plan_team_reduce(schedule, &levels->host, in, out, levels->leader);
+    return buffer_of_bytes(out, in.size);
+}
+
+void plan_reduce(struct schedule *schedule, const struct team *all, struct buffer in, char *out,
+                 int root) {
+    struct levels levels = team_levels(all, root);
+    if (!goes_by_hosts(schedule, &levels)) {
+        plan_team_reduce(schedule, all, in, out, root);
+        return;
+    }
+    in = reduce_on_host(schedule, &levels, in, all->rank == root ? out : NULL);
+    if (levels.leaders.rank != UNDEFINED)
+        plan_team_reduce(schedule, &levels.leaders, in, out, levels.root);
+}
+
+void plan_allreduce(struct schedule *schedule, const struct team *all, struct buffer in,
+                    char *out) {
+    struct levels levels = team_levels(all, 0);
+    if (!goes_by_hosts(schedule, &levels)) {
+        plan_team_allreduce(schedule, all, in, out);
+        return;
+    }
+    in = reduce_on_host(schedule, &levels, in, out);
+    if (levels.leaders.rank != UNDEFINED)
+        plan_team_allreduce(schedule, &levels.leaders, in, out);
+    plan_bcast_on_host(schedule, &levels, buffer_of_bytes(out, in.size));
+}
+
+void plan_reduce_across(struct schedule *schedule, const struct team *local, struct buffer in,
+                        int to, int from, struct buffer out) {
+    char *sum = local->rank == 0 ? schedule_scratch(schedule, in.size) : NULL;
+    plan_reduce(schedule, local, in, sum, 0);
+    if (local->rank == 0)
+        schedule_exchange(schedule, &schedule->all, to, buffer_of_bytes(sum, in.size), from, out);
+}
+
+static void reduce_between(struct schedule *schedule, const struct coll_operands *operands,
+                           int root) {
+    struct buffer out = operands_out(operands, operands->count);
+    if (root == RANK_ROOT) {
+        schedule_receive(schedule, &schedule->all, 0, out);
+        return;
+    }
+    struct team local = schedule_local_team(schedule);
+    struct buffer in = schedule_packed(schedule, operands_in(operands, operands->count));
+    if (root != BOARD_EVERYONE) {
+        plan_reduce_across(schedule, &local, in, root, RANK_NULL, (struct buffer){0});
+        return;
+    }
+    struct buffer result = schedule_room_for(schedule, out);
+    plan_reduce_across(schedule, &local, in, 0, 0, result);
+    plan_bcast(schedule, &local, result, 0);
+    schedule_copy(schedule, out, result);
+}
+
+static void reduce_within(struct schedule *schedule, const struct coll_operands *operands, int root,
+                          struct board *board) {
+    bool collects = root == BOARD_EVERYONE || root == schedule->all.rank;
+    struct buffer out = collects ? operands_out(operands, operands->count) : (struct buffer){0};
+    struct buffer in = schedule_packed(schedule, operands_in(operands, operands->count));
+    struct buffer result = schedule_room_for(schedule, out);
+    if (board)
+        schedule_note(schedule, direct_reduce(board, &schedule->reduction, in, result.address, root));
+    else if (root == BOARD_EVERYONE)
+        plan_allreduce(schedule, &schedule->all, in, result.address);
+    else
+        plan_reduce(schedule, &schedule->all, in, result.address, root);
+    schedule_copy(schedule, out, result);
+}
+
+static NOINLINE enum error reduce_by_schedule(const struct coll_operands *operands, int root,
+                                              struct context *context, struct coll_form form,
+                                              const struct reduction *reduction,
+                                              struct board *board) {
+    /* Datatypes may differ, so only some ranks of a board may come this way: they take no tag. */
+    struct schedule *schedule = board ? schedule_begin_on(team_aside(context), form, reduction)
+                                      : schedule_begin(context, form, reduction);
+    if (!context_is_inter(context))
+        reduce_within(schedule, operands, root, board);
+    else if (root != RANK_NULL)
+        reduce_between(schedule, operands, root);
+    return schedule_end(schedule);
+}
+
+/* root is BOARD_EVERYONE in an allreduce. */
+static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int root,
+                                       struct context *context, struct coll_form form) {
+    struct reduction reduction = {0};
+    enum error error = root == RANK_NULL
+                           ? ERROR_NONE
+                           : reduction_prepare(&reduction, operands->op, operands->type);
+    if (unlikely(error))
+        return error;
+    struct board *board = direct_board(context, form);
+    if (unlikely(!direct_can_reduce(board, &reduction)))
+        return reduce_by_schedule(operands, root, context, form, &reduction, NULL);
+    if (unlikely(!operands->type->dense))
+        return reduce_by_schedule(operands, root, context, form, &reduction, board);
+    return direct_reduce(board, &reduction, operands_in(operands, operands->count),
+                         operands_out(operands, operands->count).address, root);
+}
+
+enum error coll_reduce(const struct coll_operands *operands, int root, struct context *context,
+                       struct coll_form form) {
+    return reduce(operands, root, context, form);
+}
+
+enum error coll_allreduce(const struct coll_operands *operands, struct context *context,
+                          struct coll_form form) {
+    return reduce(operands, BOARD_EVERYONE, context, form);
+}

@@ -1,0 +1,327 @@
+#include "coll/schedule.h"
+
+#include "base/stock.h"
+#include "coll/blocks.h"
+#include "coll/fold.h"
+#include "msg/msg.h"
+#include "msg/wait.h"
+
+enum { FIRST_CAPACITY = 16 };
+
+enum step_kind { STEP_SEND, STEP_RECEIVE, STEP_AWAIT, STEP_AWAIT_ALL, STEP_COPY, STEP_FOLD };
+
+struct step {
+    enum step_kind kind;
+    int number; /* the receive to await, or how many parts to fold */
+    struct request *request;
+    struct buffer data; /* what is sent, or where the result goes */
+    union {
+        struct envelope envelope;
+        struct buffer source;
+        struct {
+            const char *const *parts; /* NULL for pair */
+            const char *pair[2];
+        };
+    };
+};
+
+struct scratch {
+    struct scratch *next;
+    size_t size;
+    char bytes[];
+};
+
+static bool advance_ready(void);
+static struct link ready_schedules = LIST_EMPTY(ready_schedules);
+static struct wait_hook hook = {.advance = advance_ready};
+
+static void collect(struct schedule *schedule, struct step *step) {
+    if (unlikely(step->request->status.error) && !schedule->failed)
+        schedule->failed = step->request;
+    else
+        request_free(step->request);
+    step->request = NULL;
+}
+
+/* Takes the steps listed so far, up to one that must wait. Returns the request that it waits for. */
+static struct request *run(struct schedule *schedule) {
+    for (; schedule->next < schedule->count; schedule->next++) {
+        struct step *step = &schedule->steps[schedule->next];
+        switch (step->kind) {
+        case STEP_SEND:
+            msg_isend(step->data, step->envelope, SEND_STANDARD, &step->request);
+            break;
+        case STEP_RECEIVE:
+            step->request = msg_irecv(step->data, step->envelope);
+            break;
+        case STEP_AWAIT:
+            step = &schedule->steps[step->number];
+            if (step->request && step->request->phase == REQUEST_PENDING)
+                return step->request;
+            break;
+        case STEP_AWAIT_ALL:
+            for (; schedule->awaited < schedule->next; schedule->awaited++) {
+                step = &schedule->steps[schedule->awaited];
+                if (step->request && step->request->phase == REQUEST_PENDING)
+                    return step->request;
+                if (step->request)
+                    collect(schedule, step);
+            }
+            break;
+        case STEP_COPY:
+            buffer_copy(&step->data, &step->source, step->source.size);
+            break;
+        case STEP_FOLD:
+            fold_parts(&schedule->reduction, step->data.address,
+                       step->parts ? step->parts : step->pair, step->number, step->data.size);
+            break;
+        }
+    }
+    return NULL;
+}
+
+static COLD void grow(struct schedule *schedule) {
+    size_t size = (size_t)schedule->capacity * sizeof(struct step);
+    struct step *old = schedule->steps;
+    schedule->steps = memcpy(stock_take(2 * size), old, size);
+    schedule->capacity *= 2;
+    stock_give(old, size);
+}
+
+static inline struct step *add(struct schedule *schedule, enum step_kind kind, struct buffer data) {
+    if (unlikely(schedule->count == schedule->capacity))
+        grow(schedule);
+    struct step *step = &schedule->steps[schedule->count++];
+    step->kind = kind;
+    step->request = NULL;
+    step->data = data;
+    return step;
+}
+
+static void run_if_blocking(struct schedule *schedule) {
+    if (schedule_is_blocking(schedule))
+        for (struct request *request; (request = run(schedule));)
+            request_wait(request);
+}
+
+static int add_message(struct schedule *schedule, enum step_kind kind, const struct team *team,
+                       int member, struct buffer data) {
+    add(schedule, kind, data)->envelope =
+        (struct envelope){team->context,
+                          member == RANK_NULL ? RANK_NULL : team_context_rank(team, member),
+                          team->tag};
+    run_if_blocking(schedule);
+    return schedule->count - 1;
+}
+
+void schedule_send(struct schedule *schedule, const struct team *team, int member,
+                   struct buffer data) {
+    add_message(schedule, STEP_SEND, team, member, data);
+}
+
+int schedule_receive(struct schedule *schedule, const struct team *team, int member,
+                     struct buffer data) {
+    return add_message(schedule, STEP_RECEIVE, team, member, data);
+}
+
+void schedule_await(struct schedule *schedule, int receive) {
+    add(schedule, STEP_AWAIT, (struct buffer){0})->number = receive;
+    run_if_blocking(schedule);
+}
+
+void schedule_await_all(struct schedule *schedule) {
+    add(schedule, STEP_AWAIT_ALL, (struct buffer){0});
+    run_if_blocking(schedule);
+}
+
+void schedule_exchange(struct schedule *schedule, const struct team *team, int to,
+                       struct buffer out, int from, struct buffer in) {
+    schedule_receive(schedule, team, from, in);
+    schedule_send(schedule, team, to, out);
+    schedule_await_all(schedule);
+}
+
+void schedule_note(struct schedule *schedule, enum error error) {
+    if (unlikely(error))
+        schedule->error = error;
+}
+
+void schedule_copy(struct schedule *schedule, struct buffer to, struct buffer from) {
+    if (unlikely(from.size > to.size)) {
+        schedule_note(schedule, blocks_mismatch(schedule->all.rank, from.size, to.size));
+        from.size = to.size;
+    }
+    if (!from.size || (to.address == from.address && to.type == from.type))
+        return;
+    add(schedule, STEP_COPY, to)->source = from;
+    run_if_blocking(schedule);
+}
+
+void schedule_fold(struct schedule *schedule, char *out, const char *const *parts, int members,
+                   int64_t length) {
+    struct step *step = add(schedule, STEP_FOLD, buffer_of_bytes(out, length));
+    step->parts = parts;
+    step->number = members;
+    run_if_blocking(schedule);
+}
+
+void schedule_reduce(struct schedule *schedule, char *out, const char *left, const char *right,
+                     int64_t length) {
+    struct step *step = add(schedule, STEP_FOLD, buffer_of_bytes(out, length));
+    step->parts = NULL;
+    step->pair[0] = left;
+    step->pair[1] = right;
+    step->number = 2;
+    run_if_blocking(schedule);
+}
+
+char *schedule_scratch(struct schedule *schedule, int64_t length) {
+    size_t size = sizeof(struct scratch) + (size_t)length;
+    struct scratch *scratch = stock_take(size);
+    *scratch = (struct scratch){schedule->scratch, size};
+    schedule->scratch = scratch;
+    return scratch->bytes;
+}
+
+struct buffer schedule_room_for(struct schedule *schedule, struct buffer data) {
+    return data.type ? buffer_of_bytes(schedule_scratch(schedule, data.size), data.size) : data;
+}
+
+struct buffer schedule_packed(struct schedule *schedule, struct buffer data) {
+    struct buffer packed = schedule_room_for(schedule, data);
+    schedule_copy(schedule, packed, data);
+    return packed;
+}
+
+struct schedule *schedule_begin_on(struct team all, struct coll_form form,
+                                const struct reduction *reduction) {
+    struct schedule *schedule = stock_take(sizeof *schedule);
+    schedule->all = all;
+    schedule->form = form;
+    schedule->reduction = reduction ? *reduction : (struct reduction){0};
+    schedule->steps = stock_take(FIRST_CAPACITY * sizeof(struct step));
+    schedule->capacity = FIRST_CAPACITY;
+    schedule->count = schedule->next = schedule->awaited = 0;
+    schedule->scratch = NULL;
+    schedule->failed = NULL;
+    schedule->error = ERROR_NONE;
+    return schedule;
+}
+
+static void free_schedule(struct schedule *schedule) {
+    for (struct scratch *scratch = schedule->scratch, *next; scratch; scratch = next) {
+        next = scratch->next;
+        stock_give(scratch, scratch->size);
+    }
+    if (schedule->failed)
+        request_free(schedule->failed);
+    stock_give(schedule->steps, (size_t)schedule->capacity * sizeof(struct step));
+    stock_give(schedule, sizeof *schedule);
+}
+
+static struct schedule **schedule_of(struct request *request) {
+    return (struct schedule **)request->state;
+}
+
+static void make_ready(void *argument) {
+    list_append(&ready_schedules, &((struct schedule *)argument)->ready);
+    hook.active = true;
+}
+
+static void advance(struct schedule *schedule) {
+    struct request *pending = run(schedule);
+    if (pending) {
+        request_follow(pending, make_ready, schedule);
+        return;
+    }
+    schedule->request->status.error =
+        schedule->failed ? schedule->failed->status.error : schedule->error;
+    request_complete(schedule->request);
+}
+
+/* A schedule leaves the list before it runs, since a user's operation may call MPI. */
+static bool advance_ready(void) {
+    while (!list_is_empty(&ready_schedules)) {
+        struct link *link = ready_schedules.next;
+        list_remove(link);
+        advance(CONTAINER_OF(link, struct schedule, ready));
+    }
+    hook.active = false;
+    return true;
+}
+
+static enum error start(struct request *request) {
+    struct schedule *schedule = *schedule_of(request);
+    if (schedule->failed)
+        request_free(schedule->failed);
+    schedule->failed = NULL;
+    schedule->next = schedule->awaited = 0;
+    advance(schedule);
+    return ERROR_NONE;
+}
+
+static enum error cancel(struct request *request) {
+    (void)request;
+    return error_set(ERROR_REQUEST, "let it complete", "a collective cannot be cancelled");
+}
+
+static void explain(struct request *request) {
+    struct request *failed = (*schedule_of(request))->failed;
+    struct status status;
+    if (failed)
+        request_peek(failed, &status);
+}
+
+/* The user may free datatypes and operations that a recorded schedule still needs. */
+static void visit_types(struct schedule *schedule, void (*visit)(struct datatype *type)) {
+    for (struct step *step = schedule->steps; step < schedule->steps + schedule->count; step++) {
+        if (step->data.type)
+            visit(step->data.type);
+        if (step->kind == STEP_COPY && step->source.type)
+            visit(step->source.type);
+    }
+    if (schedule->reduction.type)
+        visit(schedule->reduction.type);
+}
+
+static void destroy(struct request *request) {
+    struct schedule *schedule = *schedule_of(request);
+    visit_types(schedule, datatype_release);
+    if (schedule->reduction.op)
+        op_release(schedule->reduction.op);
+    free_schedule(schedule);
+}
+
+static void hand_to_request(struct schedule *schedule) {
+    static const struct request_class once = {
+        .cancel = cancel, .explain = explain, .destroy = destroy};
+    static const struct request_class persistent = {
+        .start = start, .cancel = cancel, .explain = explain, .destroy = destroy};
+    static bool hooked;
+    if (!hooked)
+        wait_add_hook(&hook);
+    hooked = true;
+    visit_types(schedule, datatype_hold);
+    if (schedule->reduction.op)
+        op_hold(schedule->reduction.op);
+    struct request *request =
+        request_create(schedule->form.persistent ? &persistent : &once, schedule->all.context);
+    *schedule_of(request) = schedule;
+    *schedule->form.request = schedule->request = request;
+    if (schedule->form.persistent)
+        request->phase = REQUEST_INACTIVE;
+    else
+        advance(schedule);
+}
+
+enum error schedule_end(struct schedule *schedule) {
+    schedule_await_all(schedule);
+    if (!schedule_is_blocking(schedule)) {
+        hand_to_request(schedule);
+        return ERROR_NONE;
+    }
+    struct status status;
+    enum error error = schedule->failed ? request_peek(schedule->failed, &status) : schedule->error;
+    free_schedule(schedule);
+    return error;
+}

@@ -1,0 +1,128 @@
+#include "coll/team.h"
+
+#include <limits.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/stock.h"
+#include "boot/boot.h"
+#include "coll/board.h"
+#include "coll/coll.h"
+
+/* Persistent collectives keep their tag for good, so they count in a range of their own. */
+enum {
+    TAGS = 1 << 28,
+    FIRST_TAG = INT_MIN,
+    FIRST_PERSISTENT_TAG = FIRST_TAG + TAGS,
+    ASIDE_TAG = FIRST_PERSISTENT_TAG + TAGS,
+};
+
+static void destroy_state(struct coll_state *state) {
+    if (state->board)
+        board_close(state->board);
+    if (state->local)
+        context_release(state->local);
+    free(state->hosts.leaders);
+    free(state->hosts.numbers);
+    free(state->hosts.local_ranks);
+    stock_give(state, sizeof *state);
+}
+
+struct coll_state *team_make_state(struct context *context) {
+    context->coll = stock_take(sizeof *context->coll);
+    *context->coll = (struct coll_state){0};
+    context->destroy_coll = destroy_state;
+    return context->coll;
+}
+
+struct context *coll_local_context(struct context *context) {
+    if (!context_is_inter(context))
+        return context;
+    struct coll_state *state = team_state(context);
+    if (!state->local)
+        state->local = context_create(scramble(~context->id), context->group, NULL);
+    return state->local;
+}
+
+/* Goes by runs of the job map where the group allows, so a regular one costs a step per host. */
+static void survey(struct hosts *hosts, const struct context *context) {
+    const struct job_plan *plan = &boot_job.segment->plan;
+    const struct group *group = context->group;
+    size_t most = (size_t)min64(plan->host_count, group->size);
+    bool *seen = memory_zeroed((size_t)plan->host_count, sizeof *seen);
+    *hosts = (struct hosts){.leaders = memory_allocate(most * sizeof(int)),
+                            .numbers = memory_allocate(most * sizeof(int)),
+                            .local_ranks = memory_allocate((size_t)plan->local_count * sizeof(int)),
+                            .blocked = true};
+    for (int rank = 0, end; rank < group->size; rank = end) {
+        struct job_place place = segment_place(boot_job.segment, group_process(group, rank));
+        bool consecutive = !group->processes && group->stride == 1;
+        end = (int)min64(rank + (consecutive ? place.run_left : 1), group->size);
+        if (!seen[place.host]) {
+            seen[place.host] = true;
+            hosts->own = place.host == plan->host ? hosts->count : hosts->own;
+            hosts->leaders[hosts->count] = rank;
+            hosts->numbers[hosts->count++] = place.host;
+        }
+        hosts->blocked &= hosts->numbers[hosts->count - 1] == place.host;
+        for (int local = rank; place.host == plan->host && local < end; local++) {
+            hosts->local_rank = local == context->rank ? hosts->local_count : hosts->local_rank;
+            hosts->local_ranks[hosts->local_count++] = local;
+        }
+    }
+    free(seen);
+}
+
+const struct hosts *team_hosts(struct context *context) {
+    struct hosts *hosts = &team_state(context)->hosts;
+    if (likely(hosts->count))
+        return hosts;
+    if (boot_job.segment->plan.host_count > 1)
+        survey(hosts, context);
+    else
+        *hosts = (struct hosts){.count = 1,
+                                .local_count = context->group->size,
+                                .local_rank = context->rank,
+                                .blocked = true};
+    return hosts;
+}
+
+struct team team_aside(struct context *context) {
+    return (struct team){context, ASIDE_TAG, context->peers->size, context->rank, NULL, UNDEFINED, 0};
+}
+
+struct team team_of_all(struct context *context, bool persistent) {
+    struct coll_state *state = team_state(context);
+    struct team team = team_aside(context);
+    team.tag = persistent ? FIRST_PERSISTENT_TAG + (int)(state->persistent_calls++ % TAGS)
+                         : FIRST_TAG + (int)(state->calls++ % TAGS);
+    return team;
+}
+
+static int position_of(const int *list, int value) {
+    int position = 0;
+    while (list && list[position] != value)
+        position++;
+    return list ? position : value;
+}
+
+struct levels team_levels(const struct team *all, int root) {
+    struct context *context = all->context;
+    const struct hosts *hosts = team_hosts(context);
+    struct levels levels = {.host = *all, .leaders = *all, .blocked = hosts->blocked};
+    if (hosts->count > 1 && root != 0) {
+        int number = segment_place(boot_job.segment, group_process(context->group, root)).host;
+        levels.root = position_of(hosts->numbers, number);
+    }
+    if (levels.root == hosts->own)
+        levels.leader = position_of(hosts->local_ranks, root);
+    levels.host.size = hosts->local_count;
+    levels.host.rank = hosts->local_rank;
+    levels.host.ranks = hosts->local_ranks;
+    levels.leaders.size = hosts->count;
+    levels.leaders.rank = hosts->local_rank == levels.leader ? hosts->own : UNDEFINED;
+    levels.leaders.ranks = hosts->leaders;
+    levels.leaders.guest = levels.root;
+    levels.leaders.guest_rank = root;
+    return levels;
+}

@@ -1,0 +1,50 @@
+#include "msg/context.h"
+
+#include "base/numbers.h"
+#include "base/stock.h"
+#include "boot/boot.h"
+#include "msg/arrival.h"
+#include "msg/bsend.h"
+
+struct context *context_create(uint64_t id, struct group *group, struct group *remote) {
+    struct matcher *matcher = matcher_of(id);
+    if (matcher->claimed)
+        error_fatal("make communicators in the same order on every rank",
+                    "two communicators were given the same identity");
+    matcher->claimed = true;
+    struct context *context = stock_take(sizeof *context);
+    *context = (struct context){.references = 1,
+                                .rank = group->rank,
+                                .id = id,
+                                .group = group_hold(group),
+                                .peers = group_hold(remote ? remote : group),
+                                .inter = remote != NULL,
+                                .matcher = matcher};
+    return context;
+}
+
+/* Ids are hashes of where a context stands in the family tree. Two that one process holds at once
+ * are equal with a chance of 2^-64, and context_create would notice. */
+uint64_t context_derive_id(struct context *parent) {
+    return scramble(scramble(parent->id) + ++parent->derived);
+}
+
+uint64_t context_fresh_id(void) {
+    static uint64_t made;
+    const struct job_plan *plan = &boot_job.segment->plan;
+    uint64_t process = scramble(plan->id + (uint64_t)boot_job.rank);
+    return scramble(process + ++made);
+}
+
+void context_destroy(struct context *context) {
+    if (context->destroy_coll)
+        context->destroy_coll(context->coll);
+    if (context->destroy_owner)
+        context->destroy_owner(context->owner);
+    bsend_forget(context);
+    arrival_drop_all(context->matcher);
+    matcher_destroy(context->matcher);
+    group_release(context->group);
+    group_release(context->peers);
+    stock_give(context, sizeof *context);
+}

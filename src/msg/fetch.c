@@ -1,0 +1,81 @@
+#include "msg/fetch.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "net/pull.h"
+
+#define PATIENCE (20 * MICROSECONDS)
+
+enum { FETCH_PIECE = 256 << 10 }; /* between two, we see whether the sender is back */
+
+static struct link fetchable = LIST_EMPTY(fetchable);
+static int64_t quiet_since;
+
+static void finish(struct receive *receive) {
+    struct peer *peer = receive->inflow.peer;
+    if (peer->sink.owner == receive)
+        peer->sink = (struct sink){0};
+    wire_signal(peer, WIRE_RECEIPT, receive->inflow.send_ticket);
+    receive_end_inflow(receive);
+}
+
+bool fetch_consider(struct receive *receive) {
+    struct inflow *inflow = &receive->inflow;
+    list_clear(&inflow->fetchable);
+    if (!inflow->address || !pull_may_work(inflow->peer))
+        return false;
+    if (inflow->peer->process != boot_job.rank) {
+        list_append(&fetchable, &inflow->fetchable);
+        return false;
+    }
+    buffer_write(&receive->data, 0, (void *)(uintptr_t)inflow->address, inflow->fetched_from);
+    finish(receive);
+    return true;
+}
+
+bool fetch_is_pending(void) {
+    return !list_is_empty(&fetchable);
+}
+
+void fetch_note_traffic(void) {
+    quiet_since = 0;
+}
+
+/* Works from the end, to meet whatever the sender has streamed from the start. */
+static bool fetch_piece(struct receive *receive) {
+    struct inflow *inflow = &receive->inflow;
+    int64_t start = max64(inflow->streamed, inflow->fetched_from - FETCH_PIECE);
+    if (start < inflow->fetched_from) {
+        if (!pull_read(inflow->peer, inflow->address, &receive->data, start,
+                       inflow->fetched_from - start))
+            return false;
+        inflow->fetched_from = start;
+    }
+    if (start == inflow->streamed)
+        finish(receive);
+    return true;
+}
+
+static NOINLINE bool fetch_from_absent_sender(void) {
+    int64_t now = clock_now();
+    if (!quiet_since)
+        quiet_since = now;
+    if (now - quiet_since < PATIENCE)
+        return false;
+    for (struct link *link = fetchable.next; link != &fetchable; link = link->next) {
+        struct receive *receive = CONTAINER_OF(link, struct receive, inflow.fetchable);
+        if (!pull_may_work(receive->inflow.peer)) {
+            list_remove(link);
+            list_clear(link);
+            return false;
+        }
+        if (pull_peer_is_away(receive->inflow.peer))
+            return fetch_piece(receive);
+    }
+    return false;
+}
+
+bool fetch_stalled(void) {
+    return fetch_is_pending() && fetch_from_absent_sender();
+}

@@ -1,0 +1,16 @@
+/* fetch.h - completes a large receive whose sender has gone off to compute, by reading the sender's
+ * memory. That is slower than two cores copying together, so it starts only when all is quiet. */
+#pragma once
+
+#include "msg/receive.h"
+
+/* Takes note of a receive that is about to accept an offer. True: it is this process's own data,
+ * and the receive is already complete. */
+bool fetch_consider(struct receive *receive);
+
+bool fetch_is_pending(void);
+
+/* The wait routine calls the first when a poll got something done, and the second when it did not.
+ * That returns whether it fetched anything. */
+void fetch_note_traffic(void);
+bool fetch_stalled(void);

@@ -1,0 +1,58 @@
+#include "msg/matcher.h"
+
+#include "base/memory.h"
+#include "base/stock.h"
+
+enum { FIRST_CHAINS = 16 };
+
+static struct matcher none; /* no context has the id 0 */
+struct matcher *matcher_recent = &none;
+
+static struct matcher *first_chains[FIRST_CHAINS];
+static struct matcher **chains = first_chains;
+static size_t chain_count = FIRST_CHAINS, matcher_count;
+
+/* Ids are already well mixed. */
+static struct matcher **place_of(uint64_t id) {
+    struct matcher **place = &chains[id & (chain_count - 1)];
+    while (*place && (*place)->id != id)
+        place = &(*place)->next;
+    return place;
+}
+
+static COLD void grow(void) {
+    struct matcher **old = chains;
+    chain_count *= 2;
+    chains = memory_zeroed(chain_count, sizeof(void *));
+    for (size_t i = 0; i < chain_count / 2; i++) {
+        for (struct matcher *matcher = old[i], *next; matcher; matcher = next) {
+            next = matcher->next;
+            matcher->next = NULL;
+            *place_of(matcher->id) = matcher;
+        }
+    }
+    if (old != first_chains)
+        free(old);
+}
+
+struct matcher *matcher_look_up(uint64_t id) {
+    struct matcher **place = place_of(id);
+    if (likely(*place))
+        return matcher_recent = *place;
+    struct matcher *matcher = *place = stock_take(sizeof *matcher);
+    *matcher = (struct matcher){.id = id};
+    match_open(&matcher->receives);
+    match_open(&matcher->messages);
+    if (++matcher_count > chain_count)
+        grow();
+    return matcher_recent = matcher;
+}
+
+void matcher_destroy(struct matcher *matcher) {
+    *place_of(matcher->id) = matcher->next;
+    matcher_count--;
+    matcher_recent = &none;
+    match_close(&matcher->receives);
+    match_close(&matcher->messages);
+    stock_give(matcher, sizeof *matcher);
+}

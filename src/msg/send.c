@@ -1,0 +1,192 @@
+#include "msg/send.h"
+
+#include "msg/bsend.h"
+#include "msg/flow.h"
+#include "msg/msg.h"
+
+struct send {
+    struct transfer transfer; /* its data is the user's buffer */
+    struct peer *peer;
+    int rank, tag;
+    enum send_mode mode;
+    bool in_net;   /* the transfer is unfinished */
+    bool unmatched; /* the receiver owes an answer */
+    uint64_t ticket, receive_ticket;
+    int64_t wanted; /* bytes that the receiver has accepted */
+};
+
+_Static_assert(sizeof(struct send) <= sizeof((struct request *)0)->state, "a send fits a request");
+
+static inline struct send *send_of(struct request *request) {
+    return (struct send *)request->state;
+}
+
+static inline struct request *request_of(struct send *send) {
+    return CONTAINER_OF(send, struct request, state);
+}
+
+static inline struct envelope envelope_of(struct send *send) {
+    return (struct envelope){request_of(send)->context, send->rank, send->tag};
+}
+
+static inline union wire addressed(struct envelope to, uint64_t label) {
+    return (union wire){
+        .label = label, .context = to.context->id, .rank = to.context->rank, .tag = to.tag};
+}
+
+static inline struct peer *peer_at(struct envelope to) {
+    return peer_of(group_process(to.context->peers, to.rank));
+}
+
+static void complete(struct send *send) {
+    /* Pairs with pull_read: our slots are visible before anything that the user writes next. */
+    atomic_thread_fence(memory_order_release);
+    request_complete(request_of(send));
+}
+
+static void transmit(struct send *send, union wire wire, int64_t end, enum net_haste haste) {
+    send->transfer.header = wire.header;
+    send->transfer.end = end;
+    send->in_net = true;
+    net_send(send->peer, &send->transfer, haste);
+}
+
+/* Sends the next segment of accepted data, or completes the send if nothing is left to do. */
+static void carry_on(struct transfer *transfer) {
+    struct send *send = CONTAINER_OF(transfer, struct send, transfer);
+    int64_t sent = transfer->position, left = send->wanted - sent;
+    send->in_net = false;
+    if (left > 0) {
+        union wire wire = {.label = wire_label(WIRE_DATA, send->receive_ticket), .offset = sent};
+        transmit(send, wire, sent + (left < DATA_SEGMENT ? left : DATA_SEGMENT), NET_NOW);
+    } else if (!send->unmatched) {
+        complete(send);
+    }
+}
+
+void send_on_answer(const union wire *wire) {
+    struct request *request = request_of_ticket(wire_ticket_of(wire));
+    if (!request) /* we sent the last of the data while the receiver was fetching it */
+        return;
+    struct send *send = send_of(request);
+    send->unmatched = false;
+    if (wire_kind_of(wire) == WIRE_ACCEPT) {
+        send->receive_ticket = wire->receive_ticket;
+        send->wanted = wire->wanted;
+        carry_on(&send->transfer);
+        return;
+    }
+    request->status.cancelled = wire_kind_of(wire) == WIRE_WITHDRAWN;
+    if (send->in_net && !send->wanted) /* matched early, but the payload is still to go */
+        return;
+    if (send->in_net)
+        net_abandon(send->peer, &send->transfer);
+    complete(send);
+}
+
+static void begin(struct send *send, enum net_haste haste) {
+    struct peer *peer = send->peer;
+    const struct buffer *data = &send->transfer.data;
+    bool eager = data->size <= EAGER_LIMIT && (flow_spend(peer, data->size) || flow_renew(peer));
+    send->transfer.position = send->wanted = 0;
+    send->transfer.finished = carry_on;
+    send->unmatched = !eager || send->mode == SEND_SYNCHRONOUS;
+    send->ticket = send->unmatched ? request_issue_ticket(request_of(send)) : 0;
+    enum wire_kind kind = !eager ? WIRE_OFFER : send->unmatched ? WIRE_SYNCHRONOUS : WIRE_EAGER;
+    union wire wire = addressed(envelope_of(send), wire_label(kind, send->ticket));
+    if (eager) {
+        transmit(send, wire, data->size, haste);
+        return;
+    }
+    struct offer offer = {data->size, data->type ? 0 : (uintptr_t)data->address};
+    send->in_net = false;
+    net_send_copy(peer, &wire.header, &offer, sizeof offer);
+}
+
+/* The whole of a short standard send, with no request. */
+static ALWAYS_INLINE bool send_at_once(struct buffer data, struct envelope to,
+                                       enum send_mode mode) {
+    if (unlikely(to.rank == RANK_NULL))
+        return true;
+    if (unlikely(mode != SEND_STANDARD || data.type || data.size > SHM_PIECE))
+        return false;
+    struct peer *peer = peer_at(to);
+    union wire wire = addressed(to, WIRE_EAGER);
+    return flow_spend(peer, data.size) && net_try_send(peer, &wire.header, data.address, data.size);
+}
+
+static enum error cancel(struct request *request) {
+    struct send *send = send_of(request);
+    if (request->phase == REQUEST_PENDING && send->unmatched) {
+        union wire wire = addressed(envelope_of(send), wire_label(WIRE_WITHDRAW, send->ticket));
+        net_send_copy(send->peer, &wire.header, NULL, 0);
+    }
+    return ERROR_NONE;
+}
+
+static enum error start(struct request *request) {
+    struct send *send = send_of(request);
+    if (send_at_once(send->transfer.data, envelope_of(send), send->mode)) {
+        request_complete(request);
+    } else if (send->mode == SEND_BUFFERED) {
+        request_complete(request);
+        return bsend_send(send->transfer.data, envelope_of(send));
+    } else {
+        begin(send, NET_SOON);
+    }
+    return ERROR_NONE;
+}
+
+static void destroy(struct request *request) {
+    if (send_of(request)->transfer.data.type)
+        datatype_release(send_of(request)->transfer.data.type);
+}
+
+static const struct request_class single_send = {.cancel = cancel, .destroy = destroy};
+static const struct request_class persistent_send = {
+    .start = start, .cancel = cancel, .destroy = destroy};
+
+static struct request *create(const struct request_class *class, const struct buffer *data,
+                              struct envelope to, enum send_mode mode) {
+    struct request *request = request_create(class, to.context);
+    struct send *send = send_of(request);
+    send->transfer.data = *data;
+    send->peer = to.rank == RANK_NULL ? NULL : peer_at(to);
+    send->rank = to.rank;
+    send->tag = to.tag;
+    send->mode = mode;
+    if (data->type)
+        datatype_hold(data->type);
+    return request;
+}
+
+static NOINLINE enum error send_slowly(struct buffer data, struct envelope to, enum send_mode mode,
+                                       struct request **pending) {
+    if (mode == SEND_BUFFERED)
+        return bsend_send(data, to);
+    struct request *request = create(&single_send, &data, to, mode);
+    begin(send_of(request), pending ? NET_SOON : NET_NOW);
+    if (pending) {
+        *pending = request;
+    } else {
+        request_wait(request);
+        request_free(request);
+    }
+    return ERROR_NONE;
+}
+
+enum error msg_send(struct buffer data, struct envelope to, enum send_mode mode) {
+    return likely(send_at_once(data, to, mode)) ? ERROR_NONE : send_slowly(data, to, mode, NULL);
+}
+
+enum error msg_isend(struct buffer data, struct envelope to, enum send_mode mode,
+                     struct request **request) {
+    *request = request_done;
+    return likely(send_at_once(data, to, mode)) ? ERROR_NONE : send_slowly(data, to, mode, request);
+}
+
+struct request *msg_send_init(struct buffer data, struct envelope to, enum send_mode mode) {
+    struct request *request = create(&persistent_send, &data, to, mode);
+    request->phase = REQUEST_INACTIVE;
+    return request;
+}

@@ -1,0 +1,174 @@
+#include "msg/wait.h"
+
+#include <sched.h>
+
+#include "base/clock.h"
+#include "base/lock.h"
+#include "boot/boot.h"
+#include "msg/fetch.h"
+#include "msg/wire.h"
+#include "net/doorbell.h"
+
+enum {
+    FIRST_SPINS = 128, /* turns of a wait before it reads the clock */
+    FIRST_YIELDS = 8,
+    TESTS_PER_YIELD = 64,
+    POLLS_PER_TEST = 64,
+    POLLS_PER_DRAIN = 1024,
+};
+
+#define SPIN_TIME (30 * MICROSECONDS)
+#define SHARED_CORE_YIELD (3 * MICROSECONDS) /* a yield this long let someone else run */
+#define AWAKE_TIME (5 * MILLISECONDS)        /* waking up costs about a hundredth of this */
+#define AWAKE_TIME_CROWDED (1 * MILLISECONDS)
+#define FIRST_SLEEP (1 * MILLISECONDS)
+#define LONG_SLEEP (1 * SECONDS)
+
+static struct wait_hook *hooks;
+static struct seat *own_seat; /* NULL while messaging is off */
+static bool crowded;
+static bool sharing_core; /* by the job's plan, or as the last yield showed */
+static int waiting_threads;
+static bool armed;
+
+void wait_start(void) {
+    own_seat = segment_seat(boot_job.segment, boot_job.place.local);
+    sharing_core = crowded = boot_job.segment->plan.crowded;
+}
+
+void wait_stop(void) {
+    own_seat = NULL;
+}
+
+void wait_add_hook(struct wait_hook *hook) {
+    hook->next = hooks;
+    hooks = hook;
+}
+
+void wait_notify(void) {
+    if (unlikely(armed)) {
+        armed = false;
+        doorbell_disarm();
+    }
+}
+
+static ALWAYS_INLINE bool poll(void) {
+    bool worked = net_poll(wire_dispatch);
+    for (struct wait_hook *hook = hooks; hook; hook = hook->next)
+        if (unlikely(hook->active))
+            worked |= hook->advance();
+    if (worked) {
+        fetch_note_traffic();
+        wait_notify();
+    }
+    return worked;
+}
+
+void wait_poll(void) {
+    if (own_seat)
+        poll();
+}
+
+void wait_poll_network(void) {
+    for (int i = 0; i < POLLS_PER_DRAIN && net_poll_all(wire_dispatch); i++)
+        wait_notify();
+}
+
+static inline void spin(void) {
+    lock_leave();
+    cpu_relax();
+    lock_enter();
+}
+
+static void yield(void) {
+    lock_leave();
+    sched_yield();
+    lock_enter();
+}
+
+void wait_test(void) {
+    static unsigned idle_tests;
+    if (unlikely(!own_seat))
+        return;
+    int polls = 0;
+    while (polls < POLLS_PER_TEST && poll())
+        polls++;
+    if (polls || fetch_stalled())
+        return;
+    /* Threads may be testing on one core. */
+    if (crowded || (lock_enabled && ++idle_tests % TESTS_PER_YIELD == 0))
+        yield();
+}
+
+struct waiter {
+    bool (*ready)(void *argument);
+    void *argument;
+    unsigned idle_turns;
+    int64_t idle_since; /* 0 until the first look at the clock */
+};
+
+static void sleep_until_woken(struct waiter *waiter) {
+    bool just_armed = doorbell_arm();
+    armed = true;
+    if (net_poll_all(wire_dispatch) || poll() || waiter->ready(waiter->argument)) {
+        wait_notify();
+        waiter->idle_turns = 0;
+        return;
+    }
+    /* Nobody rings when a sender leaves its wait with our data unsent. */
+    doorbell_sleep(net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+    if (net_poll_all(wire_dispatch))
+        waiter->idle_turns = 0;
+}
+
+/* Past the first turns of a wait, each one decides by the clock how deeply to rest. */
+static NOINLINE void rest(struct waiter *waiter) {
+    int64_t now = clock_now();
+    if (!waiter->idle_since)
+        waiter->idle_since = now;
+    int64_t idle = now - waiter->idle_since;
+    if (fetch_stalled())
+        return;
+    if (idle >= (crowded ? AWAKE_TIME_CROWDED : AWAKE_TIME)) {
+        sleep_until_woken(waiter);
+    } else if (idle >= SPIN_TIME || sharing_core || waiting_threads > 1) {
+        yield();
+        sharing_core = crowded || clock_now() - now > SHARED_CORE_YIELD;
+    } else {
+        spin();
+    }
+}
+
+static ALWAYS_INLINE void idle(struct waiter *waiter) {
+    unsigned turn = waiter->idle_turns++;
+    if (turn == 0)
+        waiter->idle_since = 0;
+    if (likely(!sharing_core && waiting_threads == 1) && turn < FIRST_SPINS)
+        spin();
+    else if (crowded && turn < FIRST_YIELDS)
+        yield();
+    else
+        rest(waiter);
+}
+
+void wait_until(bool (*ready)(void *argument), void *argument) {
+    if (ready(argument))
+        return;
+    struct waiter waiter = {ready, argument, 0, 0};
+    waiting_threads++;
+    atomic_store_explicit(&own_seat->waiting, true, memory_order_relaxed);
+    for (;;) {
+        bool worked = poll();
+        if (ready(argument))
+            break;
+        if (!worked) {
+            idle(&waiter);
+            continue;
+        }
+        waiter.idle_turns = 0;
+        lock_leave();
+        lock_enter();
+    }
+    atomic_store_explicit(&own_seat->waiting, --waiting_threads > 0, memory_order_relaxed);
+    wait_notify();
+}

@@ -1,0 +1,36 @@
+#include "msg/wire.h"
+
+#include "msg/flow.h"
+#include "msg/receive.h"
+#include "msg/send.h"
+
+static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
+                                      const void *payload, int64_t length) {
+    switch (wire_kind_of(wire)) {
+    case WIRE_SYNCHRONOUS:
+    case WIRE_OFFER:
+        receive_on_ticketed(peer, wire, payload, length);
+        break;
+    case WIRE_DATA:
+        receive_on_data(peer, wire, payload, length);
+        break;
+    case WIRE_WITHDRAW:
+        receive_on_withdraw(peer, wire);
+        break;
+    case WIRE_PAUSE:
+    case WIRE_RESUME:
+        flow_on_signal(peer, wire_kind_of(wire) == WIRE_PAUSE);
+        break;
+    default:
+        send_on_answer(wire);
+    }
+}
+
+void wire_dispatch(struct peer *peer, const struct packet_header *header, const void *payload,
+                   int64_t length) {
+    const union wire *wire = (const union wire *)header;
+    if (likely(wire->label == WIRE_EAGER))
+        receive_on_eager(peer, wire, payload, length);
+    else
+        dispatch_control(peer, wire, payload, length);
+}

@@ -1,0 +1,31 @@
+/* copy.h - copies that suit memory which another core reads next. */
+#pragma once
+
+#include "type/buffer.h"
+
+/* At most 64 bytes, without a call: two moves that may overlap cover any length. */
+static ALWAYS_INLINE void copy_short(char *to, const char *from, size_t length) {
+    if (length >= 16) {
+        size_t middle = length > 32 ? 16 : 0;
+        memcpy(to, from, 16);
+        memcpy(to + middle, from + middle, 16);
+        memcpy(to + length - 16 - middle, from + length - 16 - middle, 16);
+        memcpy(to + length - 16, from + length - 16, 16);
+    } else if (length >= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + length - 8, from + length - 8, 8);
+    } else if (length >= 4) {
+        memcpy(to, from, 4);
+        memcpy(to + length - 4, from + length - 4, 4);
+    } else if (length) {
+        to[0] = from[0];
+        to[length / 2] = from[length / 2];
+        to[length - 1] = from[length - 1];
+    }
+}
+
+/* Into shared memory. */
+void copy_to_shared(void *to, const void *from, size_t length);
+
+/* buffer_read into shared memory. */
+void copy_buffer_to_shared(void *to, const struct buffer *from, int64_t position, int64_t length);

@@ -1,0 +1,221 @@
+#include "net/dial.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "net/route.h"
+
+#define HEAD_START (50 * MILLISECONDS)
+#define HEAD_START_CONNECTED (1 * SECONDS) /* most likely the peer is just busy */
+#define RETRY_TIME (100 * MILLISECONDS)
+#define REFUSAL_TIME (5 * SECONDS) /* long enough for the launcher to report a dead peer first */
+
+struct dial {
+    struct link link;
+    struct peer *peer;
+    const struct card *card;
+    uint16_t port;
+    bool insisting;
+    int count, started; /* addresses; how many of them this round has tried */
+    int order[CARD_ADDRESSES];
+    int errors[CARD_ADDRESSES];
+    struct link attempts;
+    int64_t next_start;
+    int64_t hopeful_at; /* when we began, or last heard from the peer */
+};
+
+/* A host's own ranks reach each other here, whatever its card says. */
+static const struct card loopback = {
+    .address_count = 2,
+    .addresses = {{.bytes = {[10] = 0xff, 0xff, 127, 0, 0, 1}}, {.bytes = {[15] = 1}}}};
+
+static struct link dials = LIST_EMPTY(dials);
+
+static bool is_ipv4(const struct card_address *address) {
+    return memcmp(address->bytes, loopback.addresses[0].bytes, 12) == 0;
+}
+
+static int start_connecting(const struct card_address *address, uint16_t port) {
+    struct sockaddr_in ipv4 = {.sin_family = AF_INET, .sin_port = htons(port)};
+    struct sockaddr_in6 ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
+    memcpy(&ipv4.sin_addr, address->bytes + 12, sizeof ipv4.sin_addr);
+    memcpy(&ipv6.sin6_addr, address->bytes, sizeof ipv6.sin6_addr);
+    int fd = connection_socket(is_ipv4(address) ? AF_INET : AF_INET6);
+    if (fd < 0)
+        return -1;
+    int result = is_ipv4(address) ? connect(fd, (struct sockaddr *)&ipv4, sizeof ipv4)
+                                  : connect(fd, (struct sockaddr *)&ipv6, sizeof ipv6);
+    if (result == 0 || errno == EINPROGRESS)
+        return fd;
+    int error = errno;
+    close(fd);
+    errno = error;
+    return -1;
+}
+
+static void close_attempts(struct dial *dial) {
+    while (!list_is_empty(&dial->attempts))
+        connection_close((struct connection *)dial->attempts.next);
+}
+
+static void note_failure(struct dial *dial, int address, int error) {
+    dial->errors[address] = error;
+    dial->next_start = clock_now() + (dial->started < dial->count ? 0 : RETRY_TIME);
+}
+
+static bool is_being_tried(struct dial *dial, int address, enum connection_state from_state) {
+    for (struct link *link = dial->attempts.next; link != &dial->attempts; link = link->next) {
+        const struct connection *attempt = (struct connection *)link;
+        if ((address < 0 || attempt->address == address) && attempt->state >= from_state)
+            return true;
+    }
+    return false;
+}
+
+static void start_next(struct dial *dial, int64_t now) {
+    dial->started %= dial->count;
+    int address = dial->order[dial->started++];
+    dial->next_start = now + (dial->started < dial->count ? HEAD_START : HEAD_START_CONNECTED);
+    if (is_being_tried(dial, address, CONNECTION_DIALLING))
+        return;
+    int fd = start_connecting(&dial->card->addresses[address], dial->port);
+    if (fd < 0) {
+        note_failure(dial, address, errno);
+        return;
+    }
+    struct connection *attempt = connection_open(fd, CONNECTION_DIALLING);
+    attempt->peer = dial->peer;
+    attempt->address = address;
+    list_append(&dial->attempts, &attempt->link);
+}
+
+static _Noreturn void give_up(struct dial *dial) {
+    char tried[320] = "it has no address";
+    size_t length = 0;
+    for (int i = 0; i < dial->count && length < sizeof tried; i++) {
+        const struct card_address *address = &dial->card->addresses[dial->order[i]];
+        int error = dial->errors[dial->order[i]];
+        char text[INET6_ADDRSTRLEN];
+        inet_ntop(is_ipv4(address) ? AF_INET : AF_INET6, address->bytes + (is_ipv4(address) ? 12 : 0),
+                  text, sizeof text);
+        length += (size_t)snprintf(tried + length, sizeof tried - length, "%s%s: %s", i ? "; " : "",
+                                   text, error ? strerror(error) : "no answer");
+    }
+    int host = segment_place(boot_job.segment, dial->peer->process).host;
+    error_fatal("if a firewall is in the way, name its open ports in MUSTER_PORT_RANGE; "
+                "MUSTER_INTERFACES chooses the network",
+                "rank %d on %s cannot be reached at port %d (%s)", dial->peer->process,
+                segment_card(boot_job.segment, host)->name, dial->port, tried);
+}
+
+void dial_begin(struct peer *peer) {
+    struct segment *segment = boot_job.segment;
+    struct job_place place = segment_place(segment, peer->process);
+    const struct card *card = segment_card(segment, place.host);
+    struct dial *dial = connection_link(peer)->dial = memory_zeroed(1, sizeof *dial);
+    dial->peer = peer;
+    dial->port = card->ports[place.local];
+    dial->card = place.host == segment->plan.host ? &loopback : card;
+    dial->count = route_order(dial->card == &loopback ? &loopback
+                                                      : segment_card(segment, segment->plan.host),
+                              dial->card, dial->order);
+    dial->hopeful_at = clock_now();
+    list_clear(&dial->attempts);
+    list_append(&dials, &dial->link);
+    if (!dial->count)
+        give_up(dial);
+    start_next(dial, dial->hopeful_at);
+}
+
+void dial_end(struct peer *peer) {
+    struct dial *dial = peer->tcp->dial;
+    if (!dial)
+        return;
+    close_attempts(dial);
+    list_remove(&dial->link);
+    free(dial);
+    peer->tcp->dial = NULL;
+}
+
+static void say_hello(struct dial *dial, struct connection *attempt) {
+    struct handshake *handshake = &attempt->handshake;
+    handshake_make_hello(handshake, &boot_job.segment->plan, boot_job.rank, dial->peer->process,
+                         dial->insisting);
+    /* If connecting failed, this fails with the reason. */
+    if (!connection_write_part(attempt, &handshake->hello, sizeof handshake->hello))
+        return;
+    attempt->state = CONNECTION_AWAITING_ANSWER;
+    connection_watch_for_room(attempt, false);
+    dial->next_start = clock_now() + HEAD_START_CONNECTED;
+}
+
+static void read_answer(struct dial *dial, struct connection *attempt) {
+    const struct job_plan *plan = &boot_job.segment->plan;
+    struct handshake *handshake = &attempt->handshake;
+    if (!connection_read_part(attempt, &handshake->answer, sizeof handshake->answer))
+        return;
+    if (!handshake_check_answer(handshake, plan)) {
+        errno = EPROTO;
+        connection_close(attempt);
+    } else if (handshake->answer.verdict == HANDSHAKE_WELCOME) {
+        handshake_make_proof(handshake, plan);
+        if (connection_write_part(attempt, &handshake->proof, sizeof handshake->proof)) {
+            connection_prove(attempt);
+            dial_end(attempt->peer);
+        }
+    } else {
+        dial->insisting |= handshake->answer.verdict == HANDSHAKE_WAIT;
+        dial->hopeful_at = clock_now();
+        dial->started = dial->count;
+        errno = 0;
+        close_attempts(dial);
+    }
+}
+
+void dial_on_event(struct connection *connection) {
+    struct dial *dial = connection->peer->tcp->dial;
+    if (connection->state == CONNECTION_DIALLING)
+        say_hello(dial, connection);
+    else
+        read_answer(dial, connection);
+    if (connection->state == CONNECTION_CLOSED)
+        note_failure(dial, connection->address, errno);
+}
+
+bool dial_is_pending(void) {
+    return !list_is_empty(&dials);
+}
+
+/* A peer whose port took the call may compute for as long as it likes before it answers. Time
+ * that this rank spent outside the library does not count either. */
+static void check_hope(struct dial *dial, int64_t now, int64_t absence) {
+    dial->hopeful_at = min64(now, dial->hopeful_at + absence);
+    if (is_being_tried(dial, -1, CONNECTION_AWAITING_ANSWER))
+        dial->hopeful_at = now;
+    bool refused = list_is_empty(&dial->attempts) && dial->started == dial->count;
+    int64_t waited = now - dial->hopeful_at;
+    if (waited > SECONDS && (waited > setting_number(SETTING_CONNECT_TIMEOUT) * SECONDS ||
+                             (refused && waited > REFUSAL_TIME)))
+        give_up(dial);
+}
+
+int64_t dial_tick(int64_t limit) {
+    static int64_t last_tick;
+    int64_t now = clock_now(), absence = max64(0, now - last_tick - 2 * HEAD_START_CONNECTED);
+    last_tick = now;
+    for (struct link *link = dials.next; link != &dials; link = link->next) {
+        struct dial *dial = (struct dial *)link;
+        check_hope(dial, now, absence);
+        if (now >= dial->next_start)
+            start_next(dial, now);
+        limit = min64(limit, max64(0, dial->next_start - now));
+    }
+    return limit;
+}

@@ -1,0 +1,29 @@
+/* doorbell.h - lets a rank sleep in the kernel until another has something for it.
+ *
+ * The sleeper arms its doorbell, looks for work once more, and sleeps. Whoever gives it work rings
+ * afterwards, without a fence, and so may miss a doorbell that was armed in that same instant. The
+ * first sleep after arming must therefore be short; later ones can be as long as the caller likes. */
+#pragma once
+
+#include "job/segment.h"
+
+/* With events, a descriptor that turns readable when the network has work, sleep ends on that too.
+ * Pass -1 for none. */
+enum error doorbell_start(int events);
+void doorbell_stop(void);
+
+/* Returns whether it was unarmed before. */
+bool doorbell_arm(void);
+
+/* Wakes this process's own sleeping threads, too. */
+void doorbell_disarm(void);
+
+/* Lets go of the library lock, and sleeps while armed for at most this many nanoseconds. */
+void doorbell_sleep(int64_t limit);
+
+COLD void doorbell_wake(struct seat *seat);
+
+static inline void doorbell_ring(struct seat *seat) {
+    if (unlikely(atomic_load_explicit(&seat->sleep, memory_order_relaxed) != SEAT_AWAKE))
+        doorbell_wake(seat);
+}

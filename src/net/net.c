@@ -1,0 +1,143 @@
+#include "net/net.h"
+
+#include "base/memory.h"
+#include "base/stock.h"
+#include "boot/boot.h"
+#include "net/doorbell.h"
+#include "net/pull.h"
+#include "net/tcp.h"
+
+static struct link busy_peers = LIST_EMPTY(busy_peers);
+static bool networked;
+
+enum error net_start(void) {
+    const struct job_plan *plan = &boot_job.segment->plan;
+    int events = -1;
+    networked = plan->networked;
+    peer_table = memory_zeroed((size_t)plan->size, sizeof(void *));
+    shm_start();
+    pull_start();
+    enum error error = networked ? tcp_start(&events) : ERROR_NONE;
+    return error ? error : doorbell_start(events);
+}
+
+void net_expect_hangups(void) {
+    tcp_expect_hangups();
+}
+
+void net_stop(void) {
+    if (networked)
+        tcp_stop();
+    doorbell_stop();
+    shm_stop();
+    while (peer_known) {
+        struct peer *peer = peer_known;
+        peer_known = peer->next_known;
+        free(peer);
+    }
+    free(peer_table);
+    peer_table = NULL;
+    list_clear(&busy_peers);
+}
+
+static bool flush(struct peer *peer) {
+    peer->flushing = true;
+    bool sent = peer->route == ROUTE_SHM ? shm_flush(peer) : tcp_flush(peer);
+    peer->flushing = false;
+    return sent;
+}
+
+static NOINLINE bool flush_busy_peers(void) {
+    bool sent = false;
+    for (struct link *link = busy_peers.next, *next; link != &busy_peers; link = next) {
+        struct peer *peer = CONTAINER_OF(link, struct peer, busy);
+        sent |= flush(peer);
+        next = link->next;
+        if (!peer->backlog) {
+            list_remove(link);
+            list_clear(link);
+        }
+    }
+    return sent;
+}
+
+static void flush_held_back(void) {
+    flush_busy_peers();
+}
+
+void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste) {
+    transfer->next = NULL;
+    *(peer->backlog ? &peer->backlog_last->next : &peer->backlog) = transfer;
+    peer->backlog_last = transfer;
+    if (peer->flushing)
+        return;
+    if (haste == NET_NOW || peer->route == ROUTE_SHM ||
+        !tcp_hold_back(peer, transfer, flush_held_back))
+        flush(peer);
+    if (peer->backlog && list_is_empty(&peer->busy))
+        list_append(&busy_peers, &peer->busy);
+}
+
+static void free_owned(struct transfer *transfer) {
+    stock_give(transfer, sizeof *transfer + (size_t)transfer->end);
+}
+
+/* A transfer with room for its own payload. */
+static struct transfer *make_owned(const struct packet_header *header, int64_t length) {
+    struct transfer *transfer = stock_take(sizeof *transfer + (size_t)length);
+    *transfer = (struct transfer){.header = *header,
+                                  .data = buffer_of_bytes(transfer + 1, length),
+                                  .end = length,
+                                  .finished = free_owned};
+    return transfer;
+}
+
+void net_send_copy(struct peer *peer, const struct packet_header *header, const void *payload,
+                   int64_t length) {
+    if (net_try_send(peer, header, payload, length))
+        return;
+    struct transfer *transfer = make_owned(header, length);
+    buffer_write(&transfer->data, 0, payload, length);
+    net_send(peer, transfer, NET_NOW);
+}
+
+void net_abandon(struct peer *peer, struct transfer *transfer) {
+    struct transfer **place = &peer->backlog, *before = NULL;
+    while (*place != transfer) {
+        before = *place;
+        place = &before->next;
+    }
+    *place = transfer->next;
+    if (!before && peer->backlog_started) {
+        /* The peer counts on the rest of the packet. */
+        before = make_owned(&transfer->header, transfer->end - transfer->position);
+        memset(before->data.address, 0, (size_t)before->end);
+        before->next = transfer->next;
+        *place = before;
+    }
+    if (peer->backlog_last == transfer)
+        peer->backlog_last = before;
+}
+
+bool net_has_backlog(void) {
+    return !list_is_empty(&busy_peers);
+}
+
+bool net_poll(packet_handler *handler) {
+    bool moved = shm_poll(handler);
+    if (unlikely(net_has_backlog()))
+        moved |= flush_busy_peers();
+    if (unlikely(networked))
+        moved |= tcp_poll(handler, shm_is_watching());
+    return moved;
+}
+
+bool net_poll_all(packet_handler *handler) {
+    bool moved = networked && tcp_poll_all(handler);
+    moved |= shm_poll_all(handler);
+    return net_poll(handler) || moved;
+}
+
+int64_t net_limit_sleep(int64_t limit) {
+    return networked ? tcp_limit_sleep(limit) : limit;
+}

@@ -1,0 +1,47 @@
+/* net.h - delivers packets to a peer, in order, by whichever transport reaches it.
+ * The caller holds the library lock. No call waits, but for net_stop. */
+#pragma once
+
+#include "net/peer.h"
+#include "net/shm.h"
+
+enum error net_start(void);
+
+/* Says that peers may hang up from now on. */
+void net_expect_hangups(void);
+
+/* Returns when what has been sent can no longer be lost. Drops what has not. */
+void net_stop(void);
+
+/* The quick way for a short packet: sends all of it now, or returns false and sends nothing. */
+static ALWAYS_INLINE bool net_try_send(struct peer *peer, const struct packet_header *header,
+                                       const void *payload, int64_t length) {
+    return likely(peer->route == ROUTE_SHM && !peer->backlog && length <= SHM_PIECE) &&
+           shm_try_send(peer, header, payload, (size_t)length);
+}
+
+enum net_haste {
+    NET_NOW,
+    NET_SOON, /* it may wait for the next poll, or 100 microseconds, to leave with others */
+};
+
+/* Sends any packet. The transfer is net's until it is finished, which may be during this call. */
+void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste);
+
+/* Sends a packet from copies of its arguments. */
+void net_send_copy(struct peer *peer, const struct packet_header *header, const void *payload,
+                   int64_t length);
+
+/* Gives back an unfinished transfer whose payload the peer will drop. It is never finished. */
+void net_abandon(struct peer *peer, struct transfer *transfer);
+
+bool net_has_backlog(void);
+
+/* Moves some data in each direction, and returns whether there was any. */
+bool net_poll(packet_handler *handler);
+
+/* The same, leaving nothing out. Called before sleeping. */
+bool net_poll_all(packet_handler *handler);
+
+/* Shortens a sleep, in nanoseconds, so that it ends when a transport has something to do. */
+int64_t net_limit_sleep(int64_t limit);

@@ -1,0 +1,49 @@
+#include "net/peer.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "net/shm.h"
+
+struct peer **peer_table;
+struct peer *peer_known;
+
+struct peer *peer_create(int process) {
+    const struct job_plan *plan = &boot_job.segment->plan;
+    struct job_place place = segment_place(boot_job.segment, process);
+    bool shares_memory = process == boot_job.rank || (place.host == plan->host && !plan->tcp_only);
+    struct peer *peer = memory_zeroed(1, sizeof *peer);
+    peer->process = process;
+    peer->route = shares_memory ? ROUTE_SHM : ROUTE_TCP;
+    list_clear(&peer->busy);
+    if (shares_memory)
+        shm_open_link(peer, place.local);
+    peer->next_known = peer_known;
+    peer_known = peer_table[process] = peer;
+    return peer;
+}
+
+void peer_finish_transfer(struct peer *peer) {
+    struct transfer *transfer = peer->backlog;
+    peer->backlog = transfer->next;
+    peer->backlog_started = false;
+    transfer->finished(transfer);
+}
+
+void peer_begin_packet(struct peer *peer, const struct packet_header *header, int64_t length,
+                       packet_handler *handler) {
+    peer->incoming = length;
+    peer->sink = (struct sink){0};
+    handler(peer, header, NULL, length);
+}
+
+void peer_take_piece(struct peer *peer, const void *bytes, int64_t length) {
+    struct sink *sink = &peer->sink;
+    int64_t fitting = min64(length, sink->data.size - sink->position);
+    if (bytes && fitting > 0)
+        buffer_write(&sink->data, sink->position, bytes, fitting);
+    sink->position += length;
+    peer->incoming -= length;
+    if (!peer->incoming && sink->finished)
+        sink->finished(sink->owner);
+}

@@ -1,0 +1,213 @@
+#include "net/shm.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "net/copy.h"
+#include "net/doorbell.h"
+
+enum {
+    ALWAYS_WATCHED = 8, /* polling so few idle rings costs less than the inbox would */
+    SWEEP_PERIOD = 1 << 12,
+    PIECES_PER_PACKET = 4,
+};
+
+static struct seat *own_seat;
+static char *own_chunks;
+static struct peer **watched;
+static int watched_count;
+static unsigned polls;
+
+void shm_start(void) {
+    struct segment *segment = boot_job.segment;
+    own_seat = segment_seat(segment, boot_job.place.local);
+    own_chunks = segment_chunks(segment, boot_job.place.local);
+    watched = memory_allocate((size_t)segment->plan.local_count * sizeof(void *));
+    watched_count = 0;
+    chunks_start(segment->plan.local_count);
+}
+
+void shm_stop(void) {
+    chunks_stop();
+    free(watched);
+    watched = NULL;
+}
+
+void shm_open_link(struct peer *peer, int local) {
+    struct segment *segment = boot_job.segment;
+    struct shm_link *link = &peer->shm;
+    int self = boot_job.place.local;
+    ring_open(&link->out, segment_ring(segment, local, self), segment->ring_size);
+    ring_open(&link->in, segment_ring(segment, self, local), segment->ring_size);
+    link->seat = segment_seat(segment, local);
+    link->chunks = segment_chunks(segment, local);
+    link->lease.writer = &link->out;
+}
+
+/* The release pairs with the exchange in read_inbox. */
+static COLD void ask_to_watch(struct shm_link *link) {
+    struct ring *ring = link->out.ring;
+    atomic_store_explicit(&ring->watched, true, memory_order_relaxed);
+    int top = atomic_load_explicit(&link->seat->inbox, memory_order_relaxed);
+    do
+        ring->next_in_inbox = top;
+    while (!atomic_compare_exchange_weak_explicit(&link->seat->inbox, &top, boot_job.place.local + 1,
+                                                  memory_order_release, memory_order_relaxed));
+}
+
+/* No fence stands between the push and the two looks: it would stall every message for a cache
+ * miss. A reader who changes either flag looks at its rings again a while later instead. */
+static ALWAYS_INLINE void publish(struct shm_link *link) {
+    ring_push(&link->out);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (unlikely(!atomic_load_explicit(&link->out.ring->watched, memory_order_acquire)))
+        ask_to_watch(link);
+    doorbell_ring(link->seat);
+}
+
+bool shm_try_send(struct peer *peer, const struct packet_header *header,
+                                const void *payload, size_t length) {
+    struct shm_link *link = &peer->shm;
+    if (unlikely(!ring_has_room(&link->out)))
+        return false;
+    struct slot *slot = link->out.slot;
+    if (likely(length <= SLOT_PAYLOAD)) {
+        copy_short(slot->bytes, payload, length);
+    } else {
+        uint32_t offset;
+        if (!chunks_take(&link->lease, (uint32_t)length, &offset))
+            return false;
+        copy_to_shared(own_chunks + offset, payload, length);
+        slot->piece.offset = offset;
+        slot->piece.length = (uint32_t)length;
+    }
+    slot->header = *header;
+    slot->length = (uint32_t)length;
+    publish(link);
+    return true;
+}
+
+/* Short pieces let the reader start sooner; long ones copy faster. */
+static uint32_t piece_length(const struct transfer *transfer) {
+    int64_t length = round_up(transfer->data.size / PIECES_PER_PACKET + 1, SHM_PIECE);
+    if (length > SEGMENT_CHUNK_SIZE / 2)
+        length = SEGMENT_CHUNK_SIZE;
+    return (uint32_t)min64(length, transfer->end - transfer->position);
+}
+
+/* The slot is written in one go after the copy, since the reader keeps taking its line away. */
+static bool send_piece(struct peer *peer, struct transfer *transfer) {
+    struct shm_link *link = &peer->shm;
+    if (!ring_has_room(&link->out))
+        return false;
+    struct slot *slot = link->out.slot;
+    uint32_t left = (uint32_t)(transfer->end - transfer->position), length = left, offset;
+    if (!peer->backlog_started && left <= SLOT_PAYLOAD) {
+        buffer_read(&transfer->data, transfer->position, slot->bytes, left);
+    } else {
+        length = piece_length(transfer);
+        if (!chunks_take(&link->lease, length, &offset))
+            return false;
+        copy_buffer_to_shared(own_chunks + offset, &transfer->data, transfer->position, length);
+        slot->piece.offset = offset;
+        slot->piece.length = length;
+    }
+    slot->header = transfer->header;
+    slot->length = left;
+    publish(link);
+    transfer->position += length;
+    peer->backlog_started = true;
+    return true;
+}
+
+bool shm_flush(struct peer *peer) {
+    bool sent = false;
+    while (peer->backlog && send_piece(peer, peer->backlog)) {
+        sent = true;
+        if (peer->backlog->position == peer->backlog->end)
+            peer_finish_transfer(peer);
+    }
+    return sent;
+}
+
+static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
+                                   packet_handler *handler) {
+    const char *bytes = peer->shm.chunks + slot->piece.offset;
+    if (!peer->incoming && slot->piece.length == slot->length) {
+        handler(peer, &slot->header, bytes, slot->length);
+        return;
+    }
+    if (!peer->incoming)
+        peer_begin_packet(peer, &slot->header, slot->length, handler);
+    peer_take_piece(peer, bytes, slot->piece.length);
+}
+
+static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
+    struct shm_link *link = &peer->shm;
+    const struct slot *slot = ring_peek(&link->in);
+    if (!slot)
+        return false;
+    bool in_slot = slot->length <= SLOT_PAYLOAD && !peer->incoming;
+    ring_step(&link->in);
+    if (likely(in_slot))
+        handler(peer, &slot->header, slot->bytes, slot->length);
+    else
+        receive_piece(peer, slot, handler);
+    if (unlikely(!in_slot || ring_owes_credit(&link->in))) {
+        ring_credit(&link->in);
+        atomic_signal_fence(memory_order_seq_cst);
+        doorbell_ring(link->seat);
+    }
+    return true;
+}
+
+static COLD void read_inbox(void) {
+    int entry = atomic_exchange_explicit(&own_seat->inbox, 0, memory_order_acquire);
+    while (entry) {
+        struct peer *peer = peer_of(segment_rank_of_local(boot_job.segment, entry - 1));
+        entry = peer->shm.in.ring->next_in_inbox;
+        if (peer->shm.watch == WATCH_NONE)
+            watched[watched_count++] = peer;
+        peer->shm.watch = WATCH_ACTIVE;
+    }
+}
+
+/* Stops watching idle rings, in two steps a sweep apart: a writer may have seen the old flag just
+ * before its slot became visible. The release follows our read of next_in_inbox. */
+static COLD void sweep(void) {
+    for (int i = watched_count - 1; i >= 0; i--) {
+        struct shm_link *link = &watched[i]->shm;
+        if (link->in.count != link->swept_count || ring_peek(&link->in)) {
+            link->swept_count = link->in.count;
+        } else if (link->watch == WATCH_ACTIVE) {
+            link->watch = WATCH_LEAVING;
+            atomic_store_explicit(&link->in.ring->watched, false, memory_order_release);
+        } else {
+            link->watch = WATCH_NONE;
+            watched[i] = watched[--watched_count];
+        }
+    }
+}
+
+bool shm_poll(packet_handler *handler) {
+    if (unlikely(atomic_load_explicit(&own_seat->inbox, memory_order_relaxed)))
+        read_inbox();
+    bool received = false;
+    for (int i = 0; i < watched_count; i++)
+        received |= receive(watched[i], handler);
+    if (unlikely(watched_count > ALWAYS_WATCHED) && ++polls % SWEEP_PERIOD == 0)
+        sweep();
+    return received;
+}
+
+bool shm_poll_all(packet_handler *handler) {
+    bool received = false;
+    for (struct peer *peer = peer_known; peer; peer = peer->next_known)
+        if (peer->route == ROUTE_SHM && peer->shm.in.count)
+            received |= receive(peer, handler);
+    return received;
+}
+
+bool shm_is_watching(void) {
+    return watched_count > 0;
+}

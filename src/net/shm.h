@@ -1,0 +1,28 @@
+/* shm.h - packets between the ranks of one host, and from a rank to itself, over a ring for each
+ * pair. A short payload rides in its slot. A longer one goes through the writer's chunks in pieces,
+ * so that both cores copy at once. */
+#pragma once
+
+#include "net/peer.h"
+
+enum { SHM_PIECE = 8 << 10 }; /* a payload up to this long is one piece */
+
+void shm_start(void);
+void shm_stop(void);
+void shm_open_link(struct peer *peer, int local);
+
+/* Sends a whole packet of at most SHM_PIECE bytes, or returns false and sends nothing. */
+bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
+                  size_t length);
+
+/* Sends as much of the peer's backlog as there is room for. Returns whether there was any. */
+bool shm_flush(struct peer *peer);
+
+/* Takes at most one slot from each watched ring: looking at the slot after it would cost a cache
+ * miss that the caller, who may have what it waits for, need not pay. */
+bool shm_poll(packet_handler *handler);
+
+/* The same for every ring that has ever been written. */
+bool shm_poll_all(packet_handler *handler);
+
+bool shm_is_watching(void);

@@ -1,0 +1,169 @@
+#include "net/tcp.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "boot/boot.h"
+#include "net/dial.h"
+#include "net/listen.h"
+#include "net/reminder.h"
+#include "net/stream.h"
+
+#define BURST_GAP (20 * MICROSECONDS)
+#define HOLD_TIME (90 * MICROSECONDS)
+
+enum {
+    EVENTS_PER_POLL = 64,
+    POLLS_PER_SURVEY = 8, /* while one connection is doing all the talking */
+    SPARING_POLLS = 8,
+    BURST_LIMIT = 64 << 10,
+};
+
+static bool hangups_expected;
+static unsigned polls;
+
+/* Reading the likeliest connection outright saves asking epoll first. */
+static struct connection *latest;
+static bool latest_again;
+
+enum error tcp_start(int *events) {
+    *events = connection_events = epoll_create1(EPOLL_CLOEXEC);
+    if (connection_events < 0)
+        return error_set(ERROR_OTHER, "raise the open-file limit (`ulimit -n`)",
+                         "connections cannot be watched: %s", strerror(errno));
+    hangups_expected = false;
+    listen_start(boot_job.listener);
+    return ERROR_NONE;
+}
+
+void tcp_expect_hangups(void) {
+    hangups_expected = true;
+}
+
+static void end(struct connection *connection) {
+    struct peer *peer = connection->peer;
+    if (!hangups_expected)
+        connection_lost(peer, errno);
+    if (peer->tcp->out == connection) {
+        peer->tcp->out = NULL;
+        peer->tcp->hung_up = true;
+    }
+    if (latest == connection)
+        latest = NULL;
+    connection_close(connection);
+}
+
+bool tcp_flush(struct peer *peer) {
+    struct tcp_link *link = connection_link(peer);
+    if (unlikely(!link->out)) {
+        if (peer->backlog && !link->dial && !link->hung_up)
+            dial_begin(peer);
+        return false;
+    }
+    bool sent = false;
+    int64_t written = 0;
+    while (peer->backlog && (written = stream_write(peer)) > 0)
+        sent = true;
+    /* After a failure, the next read finds the connection ended. */
+    connection_watch_for_room(link->out, peer->backlog && written == 0);
+    link->held_back = 0;
+    link->written_in_poll = polls;
+    link->written_at = sent ? clock_now() : link->written_at;
+    return sent;
+}
+
+/* A burst is sends that follow a write with no poll in between. */
+bool tcp_hold_back(struct peer *peer, const struct transfer *transfer, void (*flush_all)(void)) {
+    struct tcp_link *link = peer->tcp;
+    if (!link || !link->out)
+        return false;
+    if (!link->held_back &&
+        (link->written_in_poll != polls || clock_now() - link->written_at > BURST_GAP))
+        return false;
+    link->held_back += (int64_t)sizeof(struct frame) + transfer->end - transfer->position;
+    return link->held_back < BURST_LIMIT && reminder_set(flush_all, HOLD_TIME);
+}
+
+static bool read_from(struct connection *connection, packet_handler *handler) {
+    int64_t got = stream_read(connection, handler);
+    if (unlikely(got < 0)) {
+        end(connection);
+    } else if (got) {
+        latest_again = latest == connection;
+        latest = connection;
+    }
+    return got != 0;
+}
+
+bool tcp_poll_all(packet_handler *handler) {
+    struct epoll_event events[EVENTS_PER_POLL];
+    int count = epoll_wait(connection_events, events, EVENTS_PER_POLL, 0);
+    bool moved = false;
+    for (int i = 0; i < count; i++) {
+        struct connection *connection = events[i].data.ptr;
+        switch (connection->state) {
+        case CONNECTION_PROVEN:
+            moved |= events[i].events != EPOLLOUT && read_from(connection, handler);
+            break;
+        case CONNECTION_DIALLING:
+        case CONNECTION_AWAITING_ANSWER:
+            dial_on_event(connection);
+            break;
+        case CONNECTION_CLOSED:
+            break;
+        default:
+            listen_on_event(connection);
+        }
+    }
+    if (unlikely(dial_is_pending()) && count < EVENTS_PER_POLL)
+        dial_tick(0);
+    if (count > 0)
+        connection_bury();
+    return moved;
+}
+
+bool tcp_poll(packet_handler *handler, bool sparingly) {
+    static unsigned looks;
+    if (++polls % SPARING_POLLS && sparingly)
+        return false;
+    if (latest && latest_again && ++looks % POLLS_PER_SURVEY)
+        return read_from(latest, handler);
+    return tcp_poll_all(handler);
+}
+
+int64_t tcp_limit_sleep(int64_t limit) {
+    return dial_is_pending() ? dial_tick(limit) : limit;
+}
+
+static void drain(struct connection *connection) {
+    char rest[4096];
+    ssize_t got;
+    do {
+        poll(&(struct pollfd){.fd = connection->fd, .events = POLLIN}, 1, -1);
+        got = recv(connection->fd, rest, sizeof rest, 0);
+    } while (got > 0 || (got < 0 && errno == EAGAIN));
+    connection_close(connection);
+}
+
+void tcp_stop(void) {
+    reminder_stop();
+    listen_stop();
+    for (struct peer *peer = peer_known; peer; peer = peer->next_known) {
+        if (peer->tcp)
+            dial_end(peer);
+        free(peer->tcp);
+    }
+    for (struct link *link = connections_proven.next; link != &connections_proven;
+         link = link->next)
+        shutdown(((struct connection *)link)->fd, SHUT_WR);
+    while (!list_is_empty(&connections_proven))
+        drain((struct connection *)connections_proven.next);
+    connection_bury();
+    close(connection_events);
+    latest = NULL;
+}

@@ -1,0 +1,26 @@
+/* tcp.h - packets to and from the ranks of other hosts. Connections open on first use; a packet
+ * stays in its peer's backlog until one is proven. */
+#pragma once
+
+#include "net/peer.h"
+
+/* events receives a descriptor that is readable whenever tcp_poll_all has something to do. */
+enum error tcp_start(int *events);
+void tcp_expect_hangups(void);
+
+/* Half-closes each connection and reads it to its end: closing one with unread data would reset
+ * it, and throw away what we sent last. */
+void tcp_stop(void);
+
+/* Writes as much of the peer's backlog as the socket takes. Returns whether it took any. */
+bool tcp_flush(struct peer *peer);
+
+/* Says whether the transfer that has just joined the backlog should wait for more of its burst.
+ * If so, flush_all is called within 100 microseconds, from another thread if need be. */
+bool tcp_hold_back(struct peer *peer, const struct transfer *transfer, void (*flush_all)(void));
+
+/* With sparingly, most calls do nothing, so that system calls do not slow local messages. */
+bool tcp_poll(packet_handler *handler, bool sparingly);
+bool tcp_poll_all(packet_handler *handler);
+
+int64_t tcp_limit_sleep(int64_t limit);
