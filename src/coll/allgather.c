@@ -26,7 +26,8 @@ static void swap_blocks(struct schedule *schedule, const struct team *team, stru
                      blocks_of(row, first_in, (int)min64(first_in + count, size)));
     if (first_in + count > size)
         schedule_receive(schedule, team, from, blocks_of(row, 0, first_in + count - size));
-    schedule_send(schedule, team, to, blocks_of(row, first_out, (int)min64(first_out + count, size)));
+    schedule_send(schedule, team, to,
+                  blocks_of(row, first_out, (int)min64(first_out + count, size)));
     if (first_out + count > size)
         schedule_send(schedule, team, to, blocks_of(row, 0, first_out + count - size));
     schedule_await_all(schedule);
@@ -68,7 +69,8 @@ static void by_hosts(struct schedule *schedule, const struct levels *levels, str
     if (host->rank == 0) {
         struct row of_hosts = {row.bytes, make_starts(schedule, leaders->size)};
         for (int i = 0; i <= leaders->size; i++)
-            of_hosts.starts[i] = row.starts[i < leaders->size ? team_context_rank(leaders, i) : size];
+            of_hosts.starts[i] =
+                row.starts[i < leaders->size ? team_context_rank(leaders, i) : size];
         team_allgather(schedule, leaders, of_hosts);
     }
     plan_bcast_on_host(schedule, levels, blocks_of(row, 0, size));

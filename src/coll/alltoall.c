@@ -6,7 +6,7 @@ enum {
     FEW_RANKS = 32,
     SHORT_BLOCK = 256,
     PEERS_IN_FLIGHT = 32,
-    STAGING = 4 << 20,      /* the most that an exchange in place copies aside, if blocks allow */
+    STAGING = 4 << 20,    /* the most that an exchange in place copies aside, if blocks allow */
     MOST_ON_BOARD = 1024, /* members, so that each has a part of a post */
 };
 
@@ -75,7 +75,8 @@ static void in_hops(struct schedule *schedule, const struct coll_data *in,
         schedule_copy(schedule, blocks_slice(row, i * block, (i + 1) * block),
                       blocks_at(in, (all->rank + i) % size));
     for (int64_t hop = 1; hop < size; hop *= 2) {
-        int64_t length = sift(schedule, row, blocks_slice(room, total, 2 * total), hop * block, true);
+        int64_t length =
+            sift(schedule, row, blocks_slice(room, total, 2 * total), hop * block, true);
         struct buffer incoming = blocks_slice(room, total + length, total + 2 * length);
         schedule_exchange(schedule, all, (int)((all->rank + hop) % size),
                           blocks_slice(room, total, total + length),

@@ -18,9 +18,9 @@ static void binomial_tree(struct schedule *schedule, const struct team *team, st
     int distance = own_distance(team, root);
     int reach = distance ? (distance & -distance) / 2 : floor_power_of_two(team->size);
     if (distance)
-        schedule_await(schedule, schedule_receive(schedule, team,
-                                                  from_root(team, root, distance & (distance - 1)),
-                                                  bytes));
+        schedule_await(schedule,
+                       schedule_receive(schedule, team,
+                                        from_root(team, root, distance & (distance - 1)), bytes));
     for (; reach; reach /= 2)
         if (distance + reach < team->size)
             schedule_send(schedule, team, from_root(team, root, distance + reach), bytes);

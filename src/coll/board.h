@@ -21,7 +21,7 @@ enum {
 
 struct cell {
     alignas(CACHE_LINE) char bytes[BOARD_CELL_BYTES];
-    int64_t total;              /* the length of all that the member gives to this collective */
+    int64_t total;               /* the length of all that the member gives to this collective */
     atomic_uint_least64_t stamp; /* the step, and below it where the data lies */
 };
 
@@ -42,8 +42,8 @@ struct member {
 struct board {
     int size, rank;
     bool crowded;
-    uint64_t step;  /* the current one */
-    uint64_t safe;  /* every member has finished this one */
+    uint64_t step;   /* the current one */
+    uint64_t safe;   /* every member has finished this one */
     uint32_t cursor; /* in the space */
     uint32_t place;  /* of the post being written */
     struct sheet *own;

@@ -258,10 +258,11 @@ static enum error reduce_in_slices(struct board *board, const struct reduction *
 static NOINLINE enum error reduce_long(struct board *board, const struct reduction *reduction,
                                        const struct buffer *in, char *out, int root) {
     /* Slices spread the root's work over cores, which only helps when there are cores. */
-    bool sliced = (board->size - 2) * in->size > (board->crowded ? EXTRA_READS_CROWDED : EXTRA_READS) &&
-                  (root == BOARD_EVERYONE || !board->crowded);
-    int64_t piece = sliced || root == BOARD_EVERYONE ? round_piece(board)
-                                                     : stream_piece(board, in->size);
+    bool sliced =
+        (board->size - 2) * in->size > (board->crowded ? EXTRA_READS_CROWDED : EXTRA_READS) &&
+        (root == BOARD_EVERYONE || !board->crowded);
+    int64_t piece =
+        sliced || root == BOARD_EVERYONE ? round_piece(board) : stream_piece(board, in->size);
     piece = max64(piece / reduction->unit, 1) * reduction->unit;
     enum error error = ERROR_NONE;
     for (int64_t position = 0; position < in->size && !error; position += piece) {

@@ -78,8 +78,8 @@ static void by_tree(const struct flow *flow, int64_t block) {
                             .block = block};
     if (branch.distance)
         branch.ranks = (int)min64(branch.distance & -branch.distance, team->size - branch.distance);
-    branch.bytes =
-        buffer_of_bytes(schedule_scratch(flow->schedule, branch.ranks * block), branch.ranks * block);
+    branch.bytes = buffer_of_bytes(schedule_scratch(flow->schedule, branch.ranks * block),
+                                   branch.ranks * block);
     (flow->gathers ? serve_children : serve_parent)(flow, &branch);
     (flow->gathers ? serve_parent : serve_children)(flow, &branch);
 }

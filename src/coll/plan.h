@@ -7,7 +7,8 @@
 #include "coll/schedule.h"
 
 /* The board to use for a team on this host in this schedule, or NULL. */
-static inline struct board *plan_board(const struct schedule *schedule, const struct levels *levels) {
+static inline struct board *plan_board(const struct schedule *schedule,
+                                       const struct levels *levels) {
     if (!schedule_is_blocking(schedule) || levels->leaders.size == 1)
         return NULL; /* on one host, the call has tried the board already */
     return direct_host_board(levels->host.context);

@@ -17,7 +17,8 @@ static struct buffer reduce_on_host(struct schedule *schedule, const struct leve
         out = schedule_scratch(schedule, in.size);
     struct board *board = plan_board(schedule, levels);
     if (direct_can_reduce(board, &schedule->reduction))
-        schedule_note(schedule, direct_reduce(board, &schedule->reduction, in, out, levels->leader));
+        schedule_note(schedule,
+                      direct_reduce(board, &schedule->reduction, in, out, levels->leader));
     else
         plan_team_reduce(schedule, &levels->host, in, out, levels->leader);
     return buffer_of_bytes(out, in.size);
@@ -82,7 +83,8 @@ static void reduce_within(struct schedule *schedule, const struct coll_operands 
     struct buffer in = schedule_packed(schedule, operands_in(operands, operands->count));
     struct buffer result = schedule_room_for(schedule, out);
     if (board)
-        schedule_note(schedule, direct_reduce(board, &schedule->reduction, in, result.address, root));
+        schedule_note(schedule,
+                      direct_reduce(board, &schedule->reduction, in, result.address, root));
     else if (root == BOARD_EVERYONE)
         plan_allreduce(schedule, &schedule->all, in, result.address);
     else

@@ -61,7 +61,8 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
                                ? buffer_of_bytes(schedule_scratch(schedule, out.size), out.size)
                                : schedule_room_for(schedule, out);
     if (direct_can_reduce(board, &reduction))
-        schedule_note(schedule, direct_reduce_scatter(board, &reduction, in, result.address, starts));
+        schedule_note(schedule,
+                      direct_reduce_scatter(board, &reduction, in, result.address, starts));
     else if (context_is_inter(context) || (size > FEW_RANKS && in.size <= SHORT_TOTAL))
         keep_own_block(schedule, in, result, starts[rank]);
     else

@@ -11,7 +11,7 @@ struct tree {
     struct seating seating;
     int root; /* or EVERY_MEMBER */
     int seat;
-    struct buffer value; /* this member's partial result so far */
+    struct buffer value;         /* this member's partial result so far */
     struct buffer out, incoming; /* made when first needed */
 };
 
@@ -75,7 +75,8 @@ static void binomial_tree(struct tree *tree) {
             hand_over(tree, next, tree->value);
             return;
         }
-        combine(tree, holder(tree, (tree->seat ^ seats) & -seats, seats), 0, tree->value.size, NULL);
+        combine(tree, holder(tree, (tree->seat ^ seats) & -seats, seats), 0, tree->value.size,
+                NULL);
     }
 }
 
@@ -98,8 +99,9 @@ static void recursive_halving(struct tree *tree) {
     for (; 1 << level < tree->seating.seats; level++) {
         int64_t middle = start + (end - start) / unit / 2 * unit;
         int partner = holder(tree, tree->seat ^ 1 << level, 1);
-        halves[level] = tree->seat >> level & 1 ? (struct half){partner, middle, end, start, middle}
-                                                : (struct half){partner, start, middle, middle, end};
+        halves[level] = tree->seat >> level & 1
+                            ? (struct half){partner, middle, end, start, middle}
+                            : (struct half){partner, start, middle, middle, end};
         struct buffer given =
             blocks_slice(tree->value, halves[level].given_start, halves[level].given_end);
         start = halves[level].start;

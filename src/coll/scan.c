@@ -20,7 +20,8 @@ static int member_at(const struct team *team, int64_t rank) {
 static void pass_on(const struct scan *scan, int64_t start, int64_t end, struct buffer sum) {
     struct schedule *schedule = scan->schedule;
     int rank = scan->team->rank, next = member_at(scan->team, rank + 1);
-    struct buffer in = blocks_slice(scan->in, start, end), out = blocks_slice(scan->out, start, end);
+    struct buffer in = blocks_slice(scan->in, start, end),
+                  out = blocks_slice(scan->out, start, end);
     if (rank == 0) {
         schedule_send(schedule, scan->team, next, in);
         if (scan->inclusive)
@@ -63,7 +64,8 @@ static void doubling(const struct scan *scan) {
     schedule_copy(schedule, sum, scan->in);
     for (int64_t distance = 1; distance < team->size; distance *= 2) {
         int from = member_at(team, team->rank - distance);
-        schedule_exchange(schedule, team, member_at(team, team->rank + distance), sum, from, theirs);
+        schedule_exchange(schedule, team, member_at(team, team->rank + distance), sum, from,
+                          theirs);
         if (from == RANK_NULL)
             continue;
         schedule_reduce(schedule, sum.address, theirs.address, sum.address, length);

@@ -43,7 +43,8 @@ static void collect(struct schedule *schedule, struct step *step) {
     step->request = NULL;
 }
 
-/* Takes the steps listed so far, up to one that must wait. Returns the request that it waits for. */
+/* Takes the steps listed so far, up to one that must wait. Returns the request that it waits for.
+ */
 static struct request *run(struct schedule *schedule) {
     for (; schedule->next < schedule->count; schedule->next++) {
         struct step *step = &schedule->steps[schedule->next];
@@ -106,10 +107,9 @@ static void run_if_blocking(struct schedule *schedule) {
 
 static int add_message(struct schedule *schedule, enum step_kind kind, const struct team *team,
                        int member, struct buffer data) {
-    add(schedule, kind, data)->envelope =
-        (struct envelope){team->context,
-                          member == RANK_NULL ? RANK_NULL : team_context_rank(team, member),
-                          team->tag};
+    add(schedule, kind, data)->envelope = (struct envelope){
+        team->context, member == RANK_NULL ? RANK_NULL : team_context_rank(team, member),
+        team->tag};
     run_if_blocking(schedule);
     return schedule->count - 1;
 }
@@ -194,7 +194,7 @@ struct buffer schedule_packed(struct schedule *schedule, struct buffer data) {
 }
 
 struct schedule *schedule_begin_on(struct team all, struct coll_form form,
-                                const struct reduction *reduction) {
+                                   const struct reduction *reduction) {
     struct schedule *schedule = stock_take(sizeof *schedule);
     schedule->all = all;
     schedule->form = form;

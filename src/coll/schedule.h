@@ -1,6 +1,7 @@
 /* schedule.h - the steps of one collective. An algorithm lists them once, for all three forms: a
  * blocking call takes each step as it is listed, and the others record them to run later.
- * Steps run in order. Sends and receives only start; their memory is busy until they are awaited. */
+ * Steps run in order. Sends and receives only start; their memory is busy until they are awaited.
+ */
 #pragma once
 
 #include "base/list.h"

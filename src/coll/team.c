@@ -88,14 +88,15 @@ const struct hosts *team_hosts(struct context *context) {
 }
 
 struct team team_aside(struct context *context) {
-    return (struct team){context, ASIDE_TAG, context->peers->size, context->rank, NULL, UNDEFINED, 0};
+    return (struct team){context,   ASIDE_TAG, context->peers->size, context->rank, NULL,
+                         UNDEFINED, 0};
 }
 
 struct team team_of_all(struct context *context, bool persistent) {
     struct coll_state *state = team_state(context);
     struct team team = team_aside(context);
     team.tag = persistent ? FIRST_PERSISTENT_TAG + (int)(state->persistent_calls++ % TAGS)
-                         : FIRST_TAG + (int)(state->calls++ % TAGS);
+                          : FIRST_TAG + (int)(state->calls++ % TAGS);
     return team;
 }
 

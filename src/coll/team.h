@@ -8,8 +8,8 @@ struct team {
     struct context *context;
     int tag;
     int size;
-    int rank;         /* this process's; UNDEFINED when it is no member */
-    const int *ranks; /* in the context; NULL when they are the same */
+    int rank;              /* this process's; UNDEFINED when it is no member */
+    const int *ranks;      /* in the context; NULL when they are the same */
     int guest, guest_rank; /* the member guest is guest_rank instead, unless it is UNDEFINED */
 };
 

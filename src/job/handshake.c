@@ -5,7 +5,8 @@
 #include <string.h>
 #include <sys/random.h>
 
-/* Each tag covers all that was said before it. Their lengths differ, so none can pass for another. */
+/* Each tag covers all that was said before it. Their lengths differ, so none can pass for another.
+ */
 static void sign(const struct handshake *handshake, const struct job_plan *plan, uint8_t *tag) {
     const uint8_t *said = (const uint8_t *)handshake;
     crypto_auth_hmacsha256(tag, said, (size_t)(tag - said), plan->secret);

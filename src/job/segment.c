@@ -110,7 +110,8 @@ struct job_place segment_place(const struct segment *segment, int rank) {
         if (run[left / 2].first_rank <= rank)
             run += left / 2;
     int skipped = rank - run->first_rank;
-    return (struct job_place){run->host, run->first_local + skipped, run->program, run->count - skipped};
+    return (struct job_place){run->host, run->first_local + skipped, run->program,
+                              run->count - skipped};
 }
 
 int segment_rank_of_local(const struct segment *segment, int local) {

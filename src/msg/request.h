@@ -33,7 +33,7 @@ struct request {
     const struct request_class *class;
     struct context *context; /* held; NULL when there is none */
     enum request_phase phase;
-    uint32_t serial; /* of its ticket; 0 without one */
+    uint32_t serial;                  /* of its ticket; 0 without one */
     void (*follower)(void *argument); /* runs when it completes */
     void *follower_argument;
     struct status status;

@@ -9,7 +9,7 @@ struct send {
     struct peer *peer;
     int rank, tag;
     enum send_mode mode;
-    bool in_net;   /* the transfer is unfinished */
+    bool in_net;    /* the transfer is unfinished */
     bool unmatched; /* the receiver owes an answer */
     uint64_t ticket, receive_ticket;
     int64_t wanted; /* bytes that the receiver has accepted */

@@ -103,8 +103,8 @@ static _Noreturn void give_up(struct dial *dial) {
         const struct card_address *address = &dial->card->addresses[dial->order[i]];
         int error = dial->errors[dial->order[i]];
         char text[INET6_ADDRSTRLEN];
-        inet_ntop(is_ipv4(address) ? AF_INET : AF_INET6, address->bytes + (is_ipv4(address) ? 12 : 0),
-                  text, sizeof text);
+        inet_ntop(is_ipv4(address) ? AF_INET : AF_INET6,
+                  address->bytes + (is_ipv4(address) ? 12 : 0), text, sizeof text);
         length += (size_t)snprintf(tried + length, sizeof tried - length, "%s%s: %s", i ? "; " : "",
                                    text, error ? strerror(error) : "no answer");
     }
@@ -123,9 +123,9 @@ void dial_begin(struct peer *peer) {
     dial->peer = peer;
     dial->port = card->ports[place.local];
     dial->card = place.host == segment->plan.host ? &loopback : card;
-    dial->count = route_order(dial->card == &loopback ? &loopback
-                                                      : segment_card(segment, segment->plan.host),
-                              dial->card, dial->order);
+    dial->count =
+        route_order(dial->card == &loopback ? &loopback : segment_card(segment, segment->plan.host),
+                    dial->card, dial->order);
     dial->hopeful_at = clock_now();
     list_clear(&dial->attempts);
     list_append(&dials, &dial->link);

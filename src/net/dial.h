@@ -1,5 +1,6 @@
 /* dial.h - opens a connection to a peer. Its addresses race, each with a head start over the next
- * best, and the first to prove itself wins. When none can be reached, the job ends with a report. */
+ * best, and the first to prove itself wins. When none can be reached, the job ends with a report.
+ */
 #pragma once
 
 #include "net/connection.h"

@@ -2,7 +2,8 @@
  *
  * The sleeper arms its doorbell, looks for work once more, and sleeps. Whoever gives it work rings
  * afterwards, without a fence, and so may miss a doorbell that was armed in that same instant. The
- * first sleep after arming must therefore be short; later ones can be as long as the caller likes. */
+ * first sleep after arming must therefore be short; later ones can be as long as the caller likes.
+ */
 #pragma once
 
 #include "job/segment.h"

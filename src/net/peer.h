@@ -36,8 +36,8 @@ struct peer {
     struct peer_credit credit;
     struct transfer *backlog, *backlog_last; /* packets that have not wholly left, in order */
     bool backlog_started;                    /* part of the first one has */
-    bool flushing; /* what its finished transfers send meanwhile only joins the backlog */
-    int64_t incoming;                        /* bytes still to come of the packet now arriving */
+    bool flushing;    /* what its finished transfers send meanwhile only joins the backlog */
+    int64_t incoming; /* bytes still to come of the packet now arriving */
     struct shm_link shm;
     struct tcp_link *tcp;
     struct sink sink;
@@ -46,7 +46,8 @@ struct peer {
 };
 
 /* Handles the start of a packet. payload is all length bytes of it, valid during the call; when it
- * is NULL, the payload follows and goes to peer->sink, which drops it unless the handler sets it. */
+ * is NULL, the payload follows and goes to peer->sink, which drops it unless the handler sets it.
+ */
 typedef void packet_handler(struct peer *peer, const struct packet_header *header,
                             const void *payload, int64_t length);
 

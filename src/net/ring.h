@@ -32,7 +32,8 @@ struct ring {
 struct ring_end {
     struct slot *slot; /* the next to fill or to read */
     uint32_t count;    /* slots pushed or popped */
-    uint32_t credited; /* the count of popped slots, as the writer last read or the reader wrote it */
+    uint32_t
+        credited; /* the count of popped slots, as the writer last read or the reader wrote it */
     uint32_t capacity;
     struct ring *ring;
     struct slot *last;
@@ -40,8 +41,10 @@ struct ring_end {
 
 static inline void ring_open(struct ring_end *end, struct ring *ring, size_t size) {
     uint32_t capacity = (uint32_t)((size - sizeof *ring) / sizeof(struct slot));
-    *end = (struct ring_end){
-        .slot = ring->slots, .capacity = capacity, .ring = ring, .last = &ring->slots[capacity - 1]};
+    *end = (struct ring_end){.slot = ring->slots,
+                             .capacity = capacity,
+                             .ring = ring,
+                             .last = &ring->slots[capacity - 1]};
 }
 
 static inline void ring_step(struct ring_end *end) {

@@ -51,8 +51,9 @@ static COLD void ask_to_watch(struct shm_link *link) {
     int top = atomic_load_explicit(&link->seat->inbox, memory_order_relaxed);
     do
         ring->next_in_inbox = top;
-    while (!atomic_compare_exchange_weak_explicit(&link->seat->inbox, &top, boot_job.place.local + 1,
-                                                  memory_order_release, memory_order_relaxed));
+    while (!atomic_compare_exchange_weak_explicit(&link->seat->inbox, &top,
+                                                  boot_job.place.local + 1, memory_order_release,
+                                                  memory_order_relaxed));
 }
 
 /* No fence stands between the push and the two looks: it would stall every message for a cache
@@ -65,8 +66,8 @@ static ALWAYS_INLINE void publish(struct shm_link *link) {
     doorbell_ring(link->seat);
 }
 
-bool shm_try_send(struct peer *peer, const struct packet_header *header,
-                                const void *payload, size_t length) {
+bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
+                  size_t length) {
     struct shm_link *link = &peer->shm;
     if (unlikely(!ring_has_room(&link->out)))
         return false;

@@ -83,7 +83,9 @@ int64_t stream_write(struct peer *peer) {
         transfer = transfer->next;
     int fd = peer->tcp->out->fd;
     struct msghdr message = {.msg_iov = gather.parts, .msg_iovlen = gather.count};
-    ssize_t written = gather.count == 1 ? send(fd, gather.parts[0].iov_base, gather.parts[0].iov_len, MSG_NOSIGNAL) : sendmsg(fd, &message, MSG_NOSIGNAL);
+    ssize_t written = gather.count == 1 ? send(fd, gather.parts[0].iov_base,
+                                               gather.parts[0].iov_len, MSG_NOSIGNAL)
+                                        : sendmsg(fd, &message, MSG_NOSIGNAL);
     if (written < 0)
         return errno == EAGAIN ? 0 : -1;
     advance(peer, written);

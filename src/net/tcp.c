@@ -65,6 +65,8 @@ bool tcp_flush(struct peer *peer) {
             dial_begin(peer);
         return false;
     }
+    if (link->out->wants_room)
+        return false;
     bool sent = false;
     int64_t written = 0;
     while (peer->backlog && (written = stream_write(peer)) > 0)
@@ -108,8 +110,12 @@ bool tcp_poll_all(packet_handler *handler) {
         struct connection *connection = events[i].data.ptr;
         switch (connection->state) {
         case CONNECTION_PROVEN:
+            if (events[i].events & EPOLLOUT && connection->wants_room) {
+                connection_watch_for_room(connection, false);
+                moved = true;
+            }
             moved |= events[i].events != EPOLLOUT && read_from(connection, handler);
-            break;
+            continue;
         case CONNECTION_DIALLING:
         case CONNECTION_AWAITING_ANSWER:
             dial_on_event(connection);
@@ -119,6 +125,7 @@ bool tcp_poll_all(packet_handler *handler) {
         default:
             listen_on_event(connection);
         }
+        moved |= connection->state == CONNECTION_PROVEN;
     }
     if (unlikely(dial_is_pending()) && count < EVENTS_PER_POLL)
         dial_tick(0);
