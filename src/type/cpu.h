@@ -16,5 +16,6 @@ void cpu_start(void);
 #ifdef __x86_64__
 #define FOR_AVX2 __attribute__((target("avx2")))
 #define FOR_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl")))
-#define FOR_AVX512_COMPRESS __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi2,popcnt")))
+#define FOR_AVX512_COMPRESS                                                                        \
+    __attribute__((target("avx512f,avx512bw,avx512vbmi2,bmi2,popcnt,prfchw")))
 #endif

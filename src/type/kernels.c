@@ -8,6 +8,11 @@
 #include "type/cpu.h"
 #include "type/half.h"
 
+/* By arithmetic, since compilers turn a condition into a branch that the data would decide. */
+static ALWAYS_INLINE const char *choose(bool first, const char *a, const char *b) {
+    return (const char *)((uintptr_t)b ^ (((uintptr_t)a ^ (uintptr_t)b) & -(uintptr_t)first));
+}
+
 /* Macro arguments here are types and names. NOLINTBEGIN(bugprone-macro-parentheses) */
 
 /* load_NAME and store_NAME for a number that is kept as stored and computed with as type. */
@@ -80,7 +85,7 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
         return cpu_vectors >= VECTORS_AVX512 ? name##_avx512 : name##_narrow();                    \
     }
 #else
-#define UP_TO_AVX2 SCALAR
+#define UP_TO_AVX2 WIDEST
 #define WIDEST(name, step, size)                                                                   \
     VECTOR_LOOP(name, _baseline, , step, size)                                                     \
     static reduction_kernel *name(void) {                                                          \
@@ -155,7 +160,7 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
     }
 
 /* Of two equal values, the one with the lower index wins. Members of different sizes cannot be
- * vectorised; there, looking up the winner avoids a branch that the data would decide. */
+ * vectorised, so there the winner is copied whole. */
 #define LOCATING(LOOPS, op, value, index, beats)                                                   \
     static ALWAYS_INLINE void op##_##value##_##index##_step(char *out, const char *left,           \
                                                             const char *right) {                   \
@@ -169,7 +174,7 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
             store_##index(out + SIZE(value), left_wins ? i : j);                                   \
         } else {                                                                                   \
             char winner[SIZE(value) + SIZE(index)];                                                \
-            memcpy(winner, ((const char *[]){right, left})[left_wins], sizeof winner);             \
+            memcpy(winner, choose(left_wins, left, right), sizeof winner);                         \
             memcpy(out, winner, sizeof winner);                                                    \
         }                                                                                          \
     }                                                                                              \
@@ -209,10 +214,10 @@ FLOATING(WIDEST, UP_TO_AVX2, f32)
 FLOATING(WIDEST, UP_TO_AVX2, f64)
 FLOATING(SCALAR, SCALAR, extended)
 FLOATING(SCALAR, SCALAR, f128)
-LOCATED(WIDEST, i32, i32)
-LOCATED(WIDEST, f32, i32)
-LOCATED(WIDEST, f32, f32)
-LOCATED(WIDEST, f64, f64)
+LOCATED(UP_TO_AVX2, i32, i32)
+LOCATED(UP_TO_AVX2, f32, i32)
+LOCATED(UP_TO_AVX2, f32, f32)
+LOCATED(UP_TO_AVX2, f64, f64)
 LOCATED(SCALAR, i16, i32)
 LOCATED(SCALAR, i64, i32)
 LOCATED(SCALAR, f64, i32)

@@ -7,11 +7,10 @@
 
 enum {
     WINDOW = 64,
-    LONG_RUN = 96, /* runs that are longer on average are left to memcpy */
-    /* A window costs about as much as this many plain moves. In a list it costs more, since it
-     * tends to reach into a cache line that holds no data. */
-    MOVES_PER_LOOP_WINDOW = 3,
-    MOVES_PER_LIST_WINDOW = 5,
+    AHEAD = 8,            /* how many windows before its turn data is prefetched */
+    LONG_RUN = 96,        /* runs that are longer on average are left to memcpy */
+    WINDOW_COST = 5,      /* in plain moves */
+    LONE_WINDOW_COST = 3, /* when a loop has only one, whose masks stay in registers */
 };
 
 struct window {
@@ -76,7 +75,7 @@ struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_
     if (cpu_vectors < VECTORS_AVX512_COMPRESS || size / count > LONG_RUN)
         return NULL;
     int64_t window_count = cover(runs, count, NULL);
-    if (grain && size / grain * plain_moves(grain) < window_count * MOVES_PER_LIST_WINDOW)
+    if (grain && size / grain * plain_moves(grain) < window_count * WINDOW_COST)
         return NULL;
     return create(runs, count, window_count);
 }
@@ -93,7 +92,7 @@ struct windows *windows_for_loop(const struct piece *runs, int count, int64_t st
     int64_t window_count = cover(runs, count, NULL);
     int64_t span = runs[count - 1].offset + runs[count - 1].length;
     int64_t bodies = window_count == 1 && stride >= span ? (WINDOW - span) / stride + 1 : 1;
-    if (moves * bodies < window_count * MOVES_PER_LOOP_WINDOW)
+    if (moves * bodies < (window_count == 1 ? LONE_WINDOW_COST : window_count * WINDOW_COST))
         return NULL;
     struct windows *windows = create(runs, count, window_count);
     uint64_t body_mask = windows->each[0].mask;
@@ -123,6 +122,14 @@ FOR_AVX512_COMPRESS static ALWAYS_INLINE char *move_window(char *memory, uint64_
     return packed + length;
 }
 
+/* Masked moves do not set off the CPU's own prefetching, which halves their speed on data that is
+ * not in cache. Nothing is fetched beyond the range, where another core may be at work. */
+FOR_AVX512_COMPRESS static ALWAYS_INLINE void prefetch(const char *memory, const char *packed,
+                                                       enum direction direction) {
+    __builtin_prefetch(direction == PACKING ? memory : packed, 0);
+    __builtin_prefetch(direction == PACKING ? packed : memory, 1);
+}
+
 /* The mask of length of a window's bytes, after the first skip of them. */
 FOR_AVX512_COMPRESS static uint64_t narrow(uint64_t mask, int64_t skip, int64_t length) {
     return _pdep_u64(low_bits(min64(length, WINDOW)) << skip, mask);
@@ -136,7 +143,11 @@ FOR_AVX512_COMPRESS static ALWAYS_INLINE void move_runs(const struct windows *wi
     const struct window *window = &windows->each[first];
     uint64_t mask = narrow(window->mask, position - windows->starts[first], length);
     packed = move_window(memory + window->offset, mask, packed, direction);
-    for (window++; end - packed >= WINDOW; window++)
+    for (window++; end - packed > AHEAD * WINDOW; window++) {
+        prefetch(memory + window[AHEAD].offset, packed + AHEAD * WINDOW, direction);
+        packed = move_window(memory + window->offset, window->mask, packed, direction);
+    }
+    for (; end - packed >= WINDOW; window++)
         packed = move_window(memory + window->offset, window->mask, packed, direction);
     for (; packed < end; window++) {
         mask = narrow(window->mask, 0, end - packed);
@@ -152,15 +163,26 @@ FOR_AVX512_COMPRESS static ALWAYS_INLINE void move_loop(const struct windows *wi
     int64_t count = windows->count;
     if (count == 1) {
         uint64_t mask = windows->each[0].mask;
-        for (int64_t size = windows->starts[1]; end - packed >= size; memory += stride)
+        int64_t size = windows->starts[1];
+        for (; end - packed > AHEAD * size; memory += stride) {
+            prefetch(memory + AHEAD * stride, packed + AHEAD * size, direction);
+            packed = move_window(memory, mask, packed, direction);
+        }
+        for (; end - packed >= size; memory += stride)
             packed = move_window(memory, mask, packed, direction);
         if (packed < end)
             move_window(memory, narrow(mask, 0, end - packed), packed, direction);
         return;
     }
-    for (const struct window *each = windows->each; packed < end; memory += stride)
-        for (int64_t i = 0; i < count; i++)
+    const struct window *each = windows->each;
+    int64_t size = windows->starts[count];
+    for (; packed < end; memory += stride) {
+        int64_t ahead = end - packed > (AHEAD + 1) * size ? AHEAD : 0;
+        for (int64_t i = 0; i < count; i++) {
+            prefetch(memory + ahead * stride + each[i].offset, packed + ahead * size, direction);
             packed = move_window(memory + each[i].offset, each[i].mask, packed, direction);
+        }
+    }
 }
 
 FOR_AVX512_COMPRESS void windows_move_runs(const struct windows *windows, char *memory,
