@@ -8,11 +8,6 @@
 #include "type/cpu.h"
 #include "type/half.h"
 
-/* By arithmetic, since compilers turn a condition into a branch that the data would decide. */
-static ALWAYS_INLINE const char *choose(bool first, const char *a, const char *b) {
-    return (const char *)((uintptr_t)b ^ (((uintptr_t)a ^ (uintptr_t)b) & -(uintptr_t)first));
-}
-
 /* Macro arguments here are types and names. NOLINTBEGIN(bugprone-macro-parentheses) */
 
 /* load_NAME and store_NAME for a number that is kept as stored and computed with as type. */
@@ -159,8 +154,7 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
         return complex ? NULL : ordered_##number(op);                                              \
     }
 
-/* Of two equal values, the one with the lower index wins. Members of different sizes cannot be
- * vectorised, so there the winner is copied whole. */
+/* Of two equal values, the one with the lower index wins. */
 #define LOCATING(LOOPS, op, value, index, beats)                                                   \
     static ALWAYS_INLINE void op##_##value##_##index##_step(char *out, const char *left,           \
                                                             const char *right) {                   \
@@ -169,14 +163,8 @@ NUMBER(extended, long double, long double, (long double), AS_LONG_DOUBLE)
         index##_value i = load_##index(left + SIZE(value));                                        \
         index##_value j = load_##index(right + SIZE(value));                                       \
         bool left_wins = (a beats b) | ((a == b) & (i < j));                                       \
-        if (SIZE(value) == SIZE(index)) {                                                          \
-            store_##value(out, left_wins ? a : b);                                                 \
-            store_##index(out + SIZE(value), left_wins ? i : j);                                   \
-        } else {                                                                                   \
-            char winner[SIZE(value) + SIZE(index)];                                                \
-            memcpy(winner, choose(left_wins, left, right), sizeof winner);                         \
-            memcpy(out, winner, sizeof winner);                                                    \
-        }                                                                                          \
+        store_##value(out, left_wins ? a : b);                                                     \
+        store_##index(out + SIZE(value), left_wins ? i : j);                                       \
     }                                                                                              \
     LOOPS(op##_##value##_##index, op##_##value##_##index##_step, SIZE(value) + SIZE(index))
 
@@ -214,6 +202,7 @@ FLOATING(WIDEST, UP_TO_AVX2, f32)
 FLOATING(WIDEST, UP_TO_AVX2, f64)
 FLOATING(SCALAR, SCALAR, extended)
 FLOATING(SCALAR, SCALAR, f128)
+/* With AVX-512 these would become masked loads, which are slower. */
 LOCATED(UP_TO_AVX2, i32, i32)
 LOCATED(UP_TO_AVX2, f32, i32)
 LOCATED(UP_TO_AVX2, f32, f32)
