@@ -27,13 +27,10 @@ enum error comm_dup(struct comm *comm, struct comm **copy) {
 /* Duplicating waits for nobody, so the request is done from the start. */
 enum error comm_idup_with_info(struct comm *comm, struct info *hints, struct comm **copy,
                                struct request **request) {
-    static const struct request_class finished = {0};
     enum error error = comm_dup_with_info(comm, hints, copy);
-    if (error)
-        return error;
-    *request = request_create(&finished, comm->context);
-    request_complete(*request);
-    return ERROR_NONE;
+    if (!error)
+        *request = request_done;
+    return error;
 }
 
 enum error comm_idup(struct comm *comm, struct comm **copy, struct request **request) {

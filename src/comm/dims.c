@@ -1,5 +1,6 @@
 /* MPI_Dims_create. It searches the ways to write a number as a product of factors that never
- * increase, smallest factors first, and keeps the first whose largest and smallest are closest. */
+ * increase, for the one whose largest and smallest are closest. Of two that tie, it takes
+ * the one with the larger small factors, as MPICH does. */
 #include <string.h>
 
 #include "comm/shape.h"
@@ -39,20 +40,28 @@ static bool power_exceeds(int base, int exponent, int limit) {
     return power > limit;
 }
 
-/* Whether count more factors with this product could all be large enough to beat the best. */
-static bool could_improve(const struct search *search, int product, int count) {
-    int needed = search->factors[0] - search->best_spread + 1;
+static bool beats_best(const struct search *search) {
+    int position = search->length - 1;
+    int spread = search->factors[0] - search->factors[position];
+    if (spread != search->best_spread)
+        return spread < search->best_spread;
+    while (position > 0 && search->factors[position] == search->best[position])
+        position--;
+    return search->factors[position] > search->best[position];
+}
+
+/* Whether count more factors with this product could all be large enough to match the best. */
+static bool could_match(const struct search *search, int product, int count) {
+    int needed = search->factors[0] - search->best_spread;
     return needed <= 1 || !power_exceeds(needed, count, product);
 }
 
 /* Chooses the factors from position on, each at most ceiling, so that their product is rest. */
-// NOLINTNEXTLINE(misc-no-recursion): at most MAX_FACTORS deep
 static void choose(struct search *search, int position, int rest, int ceiling) {
     int count = search->length - position;
     if (count == 0) {
-        int spread = search->factors[0] - search->factors[position - 1];
-        if (spread < search->best_spread) {
-            search->best_spread = spread;
+        if (beats_best(search)) {
+            search->best_spread = search->factors[0] - ceiling;
             memcpy(search->best, search->factors, sizeof search->best);
         }
         return;
@@ -63,7 +72,7 @@ static void choose(struct search *search, int position, int rest, int ceiling) {
             (position == 0 && factor < search->largest_prime))
             continue;
         search->factors[position] = factor;
-        if (!could_improve(search, rest / factor, count - 1))
+        if (!could_match(search, rest / factor, count - 1))
             return;
         choose(search, position + 1, rest / factor, factor);
     }

@@ -41,11 +41,10 @@ enum error world_start(void) {
     return ERROR_NONE;
 }
 
-/* It fails only when nothing is attached, and then there is nothing to wait for. */
 static void detach_buffer(struct context *context) {
     void *address = NULL;
     int64_t size = 0;
-    (void)bsend_detach(context, &address, &size);
+    bsend_detach(context, &address, &size);
 }
 
 enum error world_stop(void) {

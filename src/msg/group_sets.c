@@ -181,7 +181,7 @@ static enum error measure_range(const struct group *group, const int range[3], i
     int64_t first = range[0];
     int64_t last = range[1];
     int64_t stride = range[2];
-    if (stride == 0 || (last - first) * stride < 0)
+    if (stride == 0 || (stride > 0 ? last < first : last > first))
         return error_set(ERROR_ARG, "give a stride that leads from the first rank to the last",
                          "range %d goes from %d to %d in steps of %d", entry, range[0], range[1],
                          range[2]);
