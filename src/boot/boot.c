@@ -10,7 +10,7 @@
 #include "job/network.h"
 #include "job/plan.h"
 
-struct boot_job boot_job = {.listener = -1};
+struct boot_job boot_job = {.listener = -1, .segment_file = -1};
 
 static enum error join_alone(struct boot_job *job) {
     struct job_plan plan = {.size = 1,
@@ -39,7 +39,7 @@ static void abort_on_fatal_error(void) {
 }
 
 enum error boot_join(void) {
-    struct boot_job job = {.listener = -1};
+    struct boot_job job = {.listener = -1, .segment_file = -1};
     enum error error = settings_check();
     if (!error)
         error = ticket_is_held() ? ticket_claim(&job) : foreign_refuse();
@@ -55,6 +55,9 @@ enum error boot_join(void) {
 
 void boot_leave(void) {
     ticket_leave();
+    if (boot_job.segment_file >= 0)
+        close(boot_job.segment_file);
+    boot_job.segment_file = -1;
 }
 
 void boot_abort(int status, const char *what, const char *detail, const char *cause,

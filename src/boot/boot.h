@@ -7,7 +7,8 @@ struct boot_job {
     struct segment *segment; /* its plan describes the job */
     int rank;
     struct job_place place;
-    int listener; /* this rank's listening TCP socket, or -1 when the job is not networked */
+    int listener;     /* this rank's listening TCP socket, or -1 when the job is not networked */
+    int segment_file; /* for annexes; -1 in a job of one, and when the segment is no file */
 };
 
 /* Valid once boot_join has succeeded. */

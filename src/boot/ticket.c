@@ -94,10 +94,11 @@ static enum error take_seat(const struct claim_answer *answer, const int fds[CLA
     bool is_file = answer->system_v_id < 0;
     struct segment_source source = {is_file ? fds[0] : -1, answer->system_v_id};
     enum error error = segment_map(source, &job->segment);
-    if (is_file)
+    if (error && is_file)
         close(source.fd);
     if (error)
         return error;
+    job->segment_file = source.fd;
     job->listener = fds[is_file];
     job->rank = segment_rank_of_local(job->segment, ticket.local);
     return ERROR_NONE;

@@ -46,10 +46,14 @@ static enum error no_shared_memory(const char *step) {
                      strerror(errno));
 }
 
-static bool make_source(uint64_t size, struct segment_source *source) {
+bool segment_file_may_hold(uint64_t size) {
     struct rlimit file_size;
+    return getrlimit(RLIMIT_FSIZE, &file_size) == 0 && size <= file_size.rlim_cur;
+}
+
+static bool make_source(uint64_t size, struct segment_source *source) {
     *source = (struct segment_source){.fd = -1, .system_v_id = -1};
-    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && size <= file_size.rlim_cur)
+    if (segment_file_may_hold(size))
         source->fd = memfd_create("muster", MFD_CLOEXEC);
     if (source->fd >= 0)
         return ftruncate(source->fd, (off_t)size) == 0;
@@ -78,6 +82,9 @@ enum error segment_create(const struct job_plan *plan, const struct job_run *run
 static size_t source_size(struct segment_source source) {
     struct stat file;
     struct shmid_ds shared;
+    uint64_t size = 0; /* once it is laid out, annexes may follow it in the file */
+    if (pread(source.fd, &size, sizeof size, offsetof(struct segment, size)) > 0 && size)
+        return size;
     if (source.fd >= 0)
         return fstat(source.fd, &file) == 0 ? (size_t)file.st_size : 0;
     return shmctl(source.system_v_id, IPC_STAT, &shared) == 0 ? shared.shm_segsz : 0;

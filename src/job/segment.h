@@ -49,6 +49,7 @@ struct seat {
     char doorbell[8];                /* the abstract name that wakes it from SEAT_ON_SOCKET */
 
     alignas(2 * CACHE_LINE) atomic_bool waiting; /* it is inside a blocking call */
+    atomic_uint summons; /* the futex word on which its helper thread naps */
 
     /* The top of a stack of rings that the rank is asked to watch: a writer's local rank + 1. */
     alignas(2 * CACHE_LINE) atomic_int inbox;
@@ -67,7 +68,8 @@ struct segment {
     uint64_t size;
     uint64_t ring_size;
     uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at;
-    alignas(2 * CACHE_LINE) atomic_int sleepers; /* ranks whose seat is not SEAT_AWAKE */
+    alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
+    alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
 };
 
 /* What another process needs to map a segment: a memfd or, where the limit on file sizes forbids
@@ -75,6 +77,9 @@ struct segment {
 struct segment_source {
     int fd, system_v_id;
 };
+
+/* Whether the limit on file sizes allows a memfd so large. */
+bool segment_file_may_hold(uint64_t size);
 
 /* Makes and maps a segment. runs, sorted by rank, has plan->run_count entries. The descriptor in
  * source is close-on-exec and belongs to the caller. */
