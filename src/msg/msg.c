@@ -2,6 +2,7 @@
 
 #include "boot/boot.h"
 #include "msg/flow.h"
+#include "msg/helper.h"
 #include "msg/wait.h"
 #include "net/net.h"
 
@@ -14,7 +15,8 @@ enum error msg_start(void) {
     group_set_self(boot_job.rank);
     flow_start();
     wait_start();
-    return net_start();
+    enum error error = net_start();
+    return error ? error : helper_start();
 }
 
 static bool is_flushed(void *unused) {
@@ -28,6 +30,7 @@ void msg_flush(void) {
 }
 
 void msg_stop(void) {
+    helper_stop();
     wait_poll_network(); /* for receives whose requests were freed */
     flow_stop();
     wait_stop();

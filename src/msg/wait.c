@@ -121,6 +121,20 @@ static void sleep_until_woken(struct waiter *waiter) {
         waiter->idle_turns = 0;
 }
 
+bool wait_advance(void) {
+    return poll() || fetch_stalled();
+}
+
+void wait_doze(bool (*work)(void)) {
+    bool just_armed = doorbell_arm();
+    armed = true;
+    if (net_poll_all(wire_dispatch) || work())
+        wait_notify();
+    else
+        doorbell_sleep(
+            net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+}
+
 /* Past the first turns of a wait, each one decides by the clock how deeply to rest. */
 static NOINLINE void rest(struct waiter *waiter) {
     int64_t now = clock_now();

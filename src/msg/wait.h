@@ -19,6 +19,12 @@ void wait_test(void);
 /* Makes progress until ready(argument): spins, then yields, then sleeps until woken. */
 void wait_until(bool (*ready)(void *argument), void *argument);
 
+/* For the helper thread: one poll, and whether it got anything done. */
+bool wait_advance(void);
+
+/* For the helper thread: sleeps until there may be something to do, unless work finds some now. */
+void wait_doze(bool (*work)(void));
+
 /* Tells threads that may be asleep in wait_until that their condition may have changed. */
 void wait_notify(void);
 

@@ -4,6 +4,8 @@
 #include "msg/receive.h"
 #include "msg/send.h"
 
+packet_handler *wire_one_sided;
+
 static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
                                       const void *payload, int64_t length) {
     switch (wire_kind_of(wire)) {
@@ -20,6 +22,9 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
     case WIRE_PAUSE:
     case WIRE_RESUME:
         flow_on_signal(peer, wire_kind_of(wire) == WIRE_PAUSE);
+        break;
+    case WIRE_ONE_SIDED:
+        wire_one_sided(peer, &wire->header, payload, length);
         break;
     default:
         send_on_answer(wire);

@@ -25,6 +25,7 @@ enum wire_kind {
     WIRE_WITHDRAWN,
     WIRE_PAUSE, /* only offer from now on */
     WIRE_RESUME,
+    WIRE_ONE_SIDED, /* all the rest of the packet is for wire_one_sided */
 };
 
 enum { WIRE_KIND_BITS = 8 };
@@ -70,6 +71,9 @@ static inline void wire_signal(struct peer *peer, enum wire_kind kind, uint64_t 
     union wire wire = {.label = wire_label(kind, ticket)};
     net_send_copy(peer, &wire.header, NULL, 0);
 }
+
+/* Set by the one-sided layer before it makes a window. */
+extern packet_handler *wire_one_sided;
 
 /* Passes an incoming packet to the protocol that it belongs to. */
 packet_handler wire_dispatch;

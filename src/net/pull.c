@@ -34,6 +34,22 @@ static bool is_really_the_peer(const struct seat *seat) {
     return read_memory(seat, seat->cookie_address, &found, sizeof found) && found == seat->cookie;
 }
 
+bool pull_get(const struct peer *peer, uint64_t address, void *bytes, int64_t length) {
+    return read_memory(peer->shm.seat, address, bytes, length);
+}
+
+bool pull_put(const struct peer *peer, uint64_t address, const void *bytes, int64_t length) {
+    struct iovec local = {(void *)bytes, (size_t)length};
+    struct iovec remote = {(void *)(uintptr_t)address, (size_t)length};
+    return process_vm_writev(peer->shm.seat->pid, &local, 1, &remote, 1, 0) == length;
+}
+
+bool pull_is_mutual(const struct peer *peer) {
+    const struct seat *seat = peer->shm.seat;
+    return pull_may_work(peer) && is_really_the_peer(seat) &&
+           pull_put(peer, seat->cookie_address, &seat->cookie, sizeof seat->cookie);
+}
+
 bool pull_read(struct peer *peer, uint64_t address, const struct buffer *data, int64_t position,
                int64_t length) {
     struct shm_link *link = &peer->shm;

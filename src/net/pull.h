@@ -15,6 +15,13 @@ static inline bool pull_peer_is_away(const struct peer *peer) {
     return !atomic_load_explicit(&peer->shm.seat->waiting, memory_order_relaxed);
 }
 
+/* Whether the kernel lets this process both read and write the peer's memory. It asks anew. */
+bool pull_is_mutual(const struct peer *peer);
+
+/* Copies at most a gigabyte between bytes and such a peer's memory at address. */
+bool pull_get(const struct peer *peer, uint64_t address, void *bytes, int64_t length);
+bool pull_put(const struct peer *peer, uint64_t address, const void *bytes, int64_t length);
+
 /* Copies length bytes from position on, out of the peer's memory at address and into data.
  * True only if that worked and the peer has sent nothing that is still unread. So data that the
  * peer has yet to send was read before it could have finished sending, and reused the memory. */
