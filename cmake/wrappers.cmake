@@ -18,3 +18,4 @@ target_compile_options(substitute PRIVATE -ffreestanding -fno-stack-protector -f
 target_link_options(substitute PRIVATE -nostartfiles -fno-sanitize=all -Wl,-z,noseparate-code)
 set_target_properties(substitute PROPERTIES
                       PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/muster)
+add_dependencies(mpiexec substitute)

@@ -11,3 +11,12 @@ muster_layer(net boot type)
 muster_layer(msg net)
 muster_layer(coll msg)
 muster_layer(comm coll)
+# Linked statically too: each shared library that mpiexec loads adds to every job's start-up.
+find_library(EVENT_ARCHIVE libevent_core.a REQUIRED)
+muster_layer(launch job ${EVENT_ARCHIVE})
+add_executable(mpiexec launch/mpiexec_main.c)
+target_link_libraries(mpiexec launch)
+set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                                         INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
+add_custom_command(TARGET mpiexec POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun)

@@ -80,6 +80,9 @@ static enum error explain(const struct claim_answer *answer) {
                          "let the script run its MPI programs one after another, each to its "
                          "MPI_Finalize, or start each with its own mpiexec",
                          "another MPI program has started as this rank, and has not finalised");
+    case CLAIM_TOO_LATE:
+        return error_set(ERROR_OTHER, "let the script wait for the programs that it starts",
+                         "the process that mpiexec started for this rank has already exited");
     case CLAIM_OTHER_VERSION:
         return error_set(ERROR_OTHER, "use the mpiexec that was installed with this library",
                          "the library is Muster %s, but mpiexec is Muster %.*s", MUSTER_VERSION,

@@ -42,9 +42,10 @@ struct claim_request {
 #define CLAIM_SHORT_REQUEST offsetof(struct claim_request, report)
 
 enum claim_verdict {
-    CLAIM_GRANTED, /* or, to CLAIM_ABORT: the keeper will show the report */
-    CLAIM_ALONE,   /* the process descends from the rank, and is a job of its own */
-    CLAIM_TAKEN,   /* another program is running as this rank */
+    CLAIM_GRANTED,  /* or, to CLAIM_ABORT: the keeper will show the report */
+    CLAIM_ALONE,    /* the process descends from the rank, and is a job of its own */
+    CLAIM_TAKEN,    /* another program is running as this rank */
+    CLAIM_TOO_LATE, /* the process that was started as this rank has exited */
     CLAIM_OTHER_VERSION,
     CLAIM_FAILED, /* the keeper lacks the means, and reports that itself */
 };

@@ -155,7 +155,7 @@ static enum claim_verdict judge(struct keeper *keeper, struct rank *rank, pid_t 
     if (rank->holder && kill(rank->holder->pid, 0) != 0 && errno == ESRCH)
         hang_up(keeper, rank->holder);
     if (rank->retired)
-        return CLAIM_ALONE;
+        return rank->history.claims || keeper->setup.plan.size == 1 ? CLAIM_ALONE : CLAIM_TOO_LATE;
     if (!rank->holder)
         return rank->history.unfinished && keeper->setup.plan.size > 1 ? CLAIM_TAKEN
                                                                        : CLAIM_GRANTED;

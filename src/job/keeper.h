@@ -44,5 +44,5 @@ struct keeper_history {
 };
 
 /* Says that the process which was started as this rank has ended, and tells what became of its
- * claims. An abort that it sent is passed on first. Later claimants are jobs of their own. */
+ * claims. An abort that it sent is passed on first. Nobody can claim it afterwards. */
 struct keeper_history keeper_retire(struct keeper *keeper, int local);

@@ -1,0 +1,293 @@
+#include "launch/branches.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "launch/agent.h"
+#include "launch/channel.h"
+#include "launch/loop.h"
+#include "launch/output.h"
+#include "launch/starter.h"
+
+enum { LAST_WORDS_MS = 200, HURRIED_PATIENCE_SECONDS = 2, COMPLAINT_SIZE = 600 };
+
+struct branch {
+    struct branch *next;
+    int *hosts; /* the agent's own, then those beneath it */
+    int host_count;
+    struct starter starter; /* its pid is 0 once waited for */
+    int exit_status;        /* of the remote shell; -1 while unknown */
+    struct channel *channel;
+    struct event *timer, *complaints;
+    bool is_active, was_greeted, was_cut;
+    int64_t owed[STREAM_COUNT];
+    char complaint[COMPLAINT_SIZE]; /* the end of what the remote shell wrote to standard error */
+};
+
+static struct branch *branches, *input_branch;
+static int active_count;
+static bool is_cancelled;
+
+static void retire(struct branch *branch) {
+    branch->is_active = false;
+    active_count--;
+    if (branch->channel)
+        channel_close(branch->channel);
+    loop_forget(&branch->timer);
+    agent_check();
+}
+
+static void cut_off(struct branch *branch) {
+    if (branch->starter.pid)
+        kill(-branch->starter.pid, SIGKILL);
+    retire(branch);
+}
+
+static void fail(struct branch *branch, const char *cause, const char *fix) {
+    cut_off(branch);
+    if (branch->was_greeted)
+        agent_fail_on(branch->hosts[0], 1, "lost the job's processes", cause, fix);
+    else
+        agent_fail_on(branch->hosts[0], 1, "could not start the job", cause, fix);
+}
+
+static void fail_or_hand_over(struct branch *branch, const char *cause, const char *fix) {
+    if (branch->was_greeted || agent.role->is_root) {
+        fail(branch, cause, fix);
+        return;
+    }
+    cut_off(branch);
+    agent.role->hear(&(struct message){.type = MESSAGE_UNREACHED,
+                                       .size = (uint32_t)branch->host_count * sizeof(int),
+                                       .body = branch->hosts});
+}
+
+static bool read_complaint(struct branch *branch) {
+    char bytes[COMPLAINT_SIZE / 2];
+    ssize_t size = branch->complaints ? read(branch->starter.errors, bytes, sizeof bytes) : 0;
+    if (branch->complaints && (size == 0 || (size < 0 && errno != EAGAIN))) {
+        loop_forget(&branch->complaints);
+        close(branch->starter.errors);
+    }
+    char *text = branch->complaint;
+    size_t length = strlen(text);
+    if (size > 0 && length + (size_t)size >= COMPLAINT_SIZE) {
+        size_t dropped = length + (size_t)size + 1 - COMPLAINT_SIZE;
+        length -= dropped;
+        memmove(text, text + dropped, length);
+    }
+    for (ssize_t i = 0; i < size; i++) /* one line, and nothing that a terminal would obey */
+        if ((unsigned char)bytes[i] > ' ')
+            text[length++] = bytes[i];
+        else if (length && text[length - 1] != ' ')
+            text[length++] = ' ';
+    text[length] = '\0';
+    return size > 0;
+}
+
+static void on_complaint(void *branch) {
+    read_complaint(branch);
+}
+
+/* The remote shell has ended, or has had its time. */
+static void conclude(void *argument) {
+    struct branch *branch = argument;
+    for (int reads = 0; reads < 256 && read_complaint(branch); reads++)
+        continue;
+    char *said = branch->complaint;
+    for (size_t length = strlen(said); length && strchr(" .", said[length - 1]);)
+        said[--length] = '\0';
+    const char *shell = setting_text(SETTING_LAUNCHER_EXEC);
+    const char *fix = branch->was_greeted ? NULL : starter_fix(said, branch->exit_status);
+    char *ending;
+    if (!branch->was_cut) {
+        ending = memory_format("%s did not get the agent running there in time", shell);
+        fix = "check that `ssh HOST true` works; if it is only slow, raise MUSTER_START_TIMEOUT";
+    } else if (branch->was_greeted) {
+        ending = memory_copy_text("the agent there died, or the connection to it broke");
+    } else {
+        ending = branch->exit_status < 0
+                     ? memory_format("%s closed the connection", shell)
+                     : memory_format("%s ended with status %d", shell, branch->exit_status);
+    }
+    char *cause = memory_format(*said ? "%s, saying \"%s\"" : "%s%s", ending, said);
+    fail_or_hand_over(branch, cause, fix);
+    free(cause);
+    free(ending);
+}
+
+static void on_ended(void *owner, enum channel_end end) {
+    struct branch *branch = owner;
+    if (end == CHANNEL_SILENT) {
+        char *cause = memory_format("the host has been silent for %s s: it is down, or cut off",
+                                    setting_text(SETTING_HOST_TIMEOUT));
+        fail(branch, cause,
+             "check the host and its link; if it only pauses, raise MUSTER_HOST_TIMEOUT");
+        free(cause);
+    } else if (end == CHANNEL_GARBLED) {
+        fail(branch, "something other than the agent wrote to its connection",
+             "keep what the login scripts start in the background from printing");
+    } else {
+        branch->was_cut = true;
+        loop_after(branch->timer, branch->starter.pid ? LAST_WORDS_MS : 0);
+    }
+}
+
+static void on_greeted(void *owner, const char *version) {
+    static struct evbuffer *description;
+    struct branch *branch = owner;
+    if (strcmp(version, MUSTER_VERSION) != 0) {
+        char *cause =
+            memory_format("%s is Muster %s there, but Muster %s where the job was started",
+                          agent.job.agent_path, version, MUSTER_VERSION);
+        fail(branch, cause, "install the same version on every host");
+        free(cause);
+        return;
+    }
+    branch->was_greeted = true;
+    branch->complaint[0] = '\0';
+    event_del(branch->timer);
+    if (!description) {
+        description = evbuffer_new();
+        description_write(&agent.job, description);
+    }
+    channel_send(branch->channel, &(struct message){.type = MESSAGE_DESCRIPTION,
+                                                    .size = evbuffer_get_length(description),
+                                                    .body = evbuffer_pullup(description, -1)});
+    channel_send(branch->channel, &(struct message){.type = MESSAGE_HOSTS,
+                                                    .size = branch->host_count * sizeof(int),
+                                                    .body = branch->hosts});
+}
+
+static void give_credit(struct branch *branch, enum stream stream) {
+    if (!branch->is_active || branch->owed[stream] < OUTPUT_WINDOW / 4)
+        return;
+    channel_send(branch->channel, &(struct message){.type = MESSAGE_OUTPUT_CREDIT,
+                                                    .stream = stream,
+                                                    .number = (int32_t)branch->owed[stream]});
+    branch->owed[stream] = 0;
+}
+
+static void on_received(void *owner, const struct message *news) {
+    struct branch *branch = owner;
+    if (news->type == MESSAGE_DONE) {
+        retire(branch);
+        return;
+    }
+    if (news->type == MESSAGE_READY && news->subject == agent.job.runs[0].host)
+        input_branch = branch;
+    agent.role->hear(news);
+    if (news->type == MESSAGE_OUTPUT) {
+        branch->owed[news->stream] += news->size;
+        if (!agent.role->is_congested(news->stream))
+            give_credit(branch, news->stream);
+    }
+}
+
+static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
+    static const struct channel_events events = {on_greeted, on_received, on_ended};
+    if (is_cancelled)
+        return;
+    struct branch *branch = memory_zeroed(1, sizeof *branch);
+    branch->hosts = memory_duplicate(hosts, (size_t)count * sizeof(int));
+    branch->host_count = count;
+    branch->exit_status = -1;
+    branch->is_active = true;
+    active_count++;
+    LL_PREPEND(branches, branch);
+    const char *name = agent.job.hosts.items[branch->hosts[0]];
+    if (starter_start(name, agent.job.agent_path, &branch->starter)) {
+        fail_or_hand_over(branch, error_cause(), error_fix());
+        return;
+    }
+    int fd = branch->starter.channel;
+    branch->channel = channel_open(fd, fd, &events, branch);
+    branch->complaints = loop_reader(branch->starter.errors, on_complaint, branch);
+    event_add(branch->complaints, NULL);
+    branch->timer = loop_timer(conclude, branch);
+    if (timeout_ms)
+        loop_after(branch->timer, timeout_ms);
+}
+
+/* An agent's attempt and the root's after it share one timeout. */
+static int64_t thirds_of_timeout_ms(int thirds) {
+    return min64(setting_number(SETTING_START_TIMEOUT), INT32_MAX) * 1000 * thirds / 3;
+}
+
+void branches_start(const int *hosts, int count) {
+    int64_t fanout = setting_number(SETTING_FANOUT);
+    for (int64_t left = fanout ? min64(fanout, count) : count; left > 0; left--) {
+        int share = (int)divide_up(count, left);
+        start_branch(hosts, share, thirds_of_timeout_ms(agent.role->is_root ? 3 : 1));
+        hosts += share;
+        count -= share;
+    }
+}
+
+void branches_start_unreached(const struct message *news) {
+    for (size_t at = 0; at + sizeof(int) <= news->size; at += sizeof(int))
+        start_branch((const char *)news->body + at, 1, thirds_of_timeout_ms(2));
+}
+
+void branches_send(const struct message *order) {
+    for (struct branch *branch = branches; branch; branch = branch->next)
+        if (branch->was_greeted)
+            channel_send(branch->channel, order);
+}
+
+bool branches_send_input(const struct message *order) {
+    if (input_branch)
+        channel_send(input_branch->channel, order);
+    return input_branch != NULL;
+}
+
+void branches_give_credit(enum stream stream) {
+    for (struct branch *branch = branches; branch; branch = branch->next)
+        give_credit(branch, stream);
+}
+
+void branches_cancel(void) {
+    is_cancelled = true;
+    for (struct branch *branch = branches; branch; branch = branch->next)
+        if (branch->is_active && !branch->was_greeted)
+            cut_off(branch);
+}
+
+void branches_hurry(void) {
+    for (struct branch *branch = branches; branch; branch = branch->next)
+        if (branch->is_active)
+            channel_set_patience(branch->channel, HURRIED_PATIENCE_SECONDS);
+}
+
+bool branches_are_active(void) {
+    return active_count > 0;
+}
+
+static struct branch *find_by_process(pid_t pid) {
+    struct branch *branch;
+    LL_SEARCH_SCALAR(branches, branch, starter.pid, pid);
+    return branch;
+}
+
+bool branches_need_process(pid_t pid) {
+    const struct branch *branch = find_by_process(pid);
+    return branch && branch->is_active;
+}
+
+void branches_reap(pid_t pid, int status) {
+    struct branch *branch = find_by_process(pid);
+    if (!branch)
+        return;
+    branch->starter.pid = 0;
+    branch->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    if (branch->is_active && branch->was_cut)
+        loop_after(branch->timer, 0);
+}

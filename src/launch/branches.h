@@ -1,0 +1,35 @@
+/* branches.h - the agents that this one starts, each with its share of the remaining hosts. Their
+ * news is passed up, and the loss of one ends the job. A host that cannot be started from here is
+ * left to the root, since the hosts of many clusters may not log in to each other. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "launch/message.h"
+
+void branches_start(const int *hosts, int count);
+
+/* At the root: starts each host that MESSAGE_UNREACHED names. */
+void branches_start_unreached(const struct message *news);
+
+void branches_send(const struct message *order);
+
+/* Sends MESSAGE_INPUT towards rank 0. False when that rank is on no branch. */
+bool branches_send_input(const struct message *order);
+
+/* Lets them send as much of a stream again as we have taken. */
+void branches_give_credit(enum stream stream);
+
+/* Gives up those that have not answered yet. */
+void branches_cancel(void);
+
+/* The job is being killed: a silent agent is no longer waited for long. */
+void branches_hurry(void);
+
+bool branches_are_active(void);
+
+/* Whether a child of ours is the remote shell of an active branch. */
+bool branches_need_process(pid_t pid);
+
+void branches_reap(pid_t pid, int status);

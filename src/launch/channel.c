@@ -1,0 +1,175 @@
+#include "launch/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "launch/loop.h"
+
+#define MARKER "\n\x01muster agent "
+enum {
+    HEADER_SIZE = offsetof(struct message, body),
+    MAX_BODY_SIZE = 1 << 30,
+    MAX_VERSION_SIZE = 64,
+    READ_SIZE = 128 << 10,
+    BEATS_PER_SECOND = 2,
+};
+
+struct channel {
+    int input, output;
+    struct channel_events events;
+    void *owner;
+    struct evbuffer *incoming, *outgoing;
+    struct event *readable, *writable, *beat;
+    bool awaits_marker, is_closed;
+    /* Beats are counted, not seconds, so that time in which we were suspended does not count. */
+    int64_t silent_beats, patience;
+    void (*sent)(void);
+};
+
+void channel_close(struct channel *channel) {
+    if (channel->is_closed)
+        return;
+    channel->is_closed = true;
+    loop_forget(&channel->readable);
+    loop_forget(&channel->writable);
+    loop_forget(&channel->beat);
+    close(channel->input);
+    if (channel->output != channel->input)
+        close(channel->output);
+}
+
+static void end(struct channel *channel, enum channel_end reason) {
+    channel_close(channel);
+    channel->events.ended(channel->owner, reason);
+}
+
+/* When writing fails, reading soon finds the end, after any last words of the other side. */
+static void flush(void *argument) {
+    struct channel *channel = argument;
+    if (evbuffer_write(channel->outgoing, channel->output) < 0 && errno != EAGAIN)
+        evbuffer_drain(channel->outgoing, SIZE_MAX);
+    if (evbuffer_get_length(channel->outgoing)) {
+        event_add(channel->writable, NULL);
+        return;
+    }
+    event_del(channel->writable);
+    if (channel->sent)
+        channel->sent();
+}
+
+void channel_send(struct channel *channel, const struct message *message) {
+    if (channel->is_closed)
+        return;
+    bool was_empty = !evbuffer_get_length(channel->outgoing);
+    evbuffer_add(channel->outgoing, message, HEADER_SIZE);
+    if (message->size)
+        evbuffer_add(channel->outgoing, message->body, message->size);
+    if (was_empty) /* what else this turn of the loop sends goes in the same write */
+        event_active(channel->writable, EV_WRITE, 0);
+}
+
+void channel_when_sent(struct channel *channel, void (*sent)(void)) {
+    channel->sent = sent;
+    flush(channel);
+}
+
+static void beat(void *argument) {
+    struct channel *channel = argument;
+    if (channel->patience && ++channel->silent_beats > channel->patience * BEATS_PER_SECOND) {
+        end(channel, CHANNEL_SILENT);
+        return;
+    }
+    channel_send(channel, &(struct message){.type = MESSAGE_HEARTBEAT});
+    loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
+}
+
+void channel_set_patience(struct channel *channel, int seconds) {
+    channel->patience = seconds;
+}
+
+static void find_marker(struct channel *channel) {
+    size_t length = evbuffer_get_length(channel->incoming);
+    const char *text = (const char *)evbuffer_pullup(channel->incoming, -1);
+    const char *marker = memmem(text, length, MARKER, strlen(MARKER));
+    const char *start = marker ? marker + strlen(MARKER) : NULL;
+    const char *newline = marker ? memchr(start, '\n', (size_t)(text + length - start)) : NULL;
+    if (!newline) {
+        size_t kept = strlen(MARKER) + MAX_VERSION_SIZE;
+        evbuffer_drain(channel->incoming, length > kept ? length - kept : 0);
+        return;
+    }
+    char version[MAX_VERSION_SIZE];
+    snprintf(version, sizeof version, "%.*s", (int)(newline - start), start);
+    evbuffer_drain(channel->incoming, (size_t)(newline + 1 - text));
+    channel->awaits_marker = false;
+    loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
+    channel->events.greeted(channel->owner, version);
+}
+
+static bool deliver_one(struct channel *channel) {
+    struct message message;
+    if (evbuffer_copyout(channel->incoming, &message, HEADER_SIZE) < HEADER_SIZE)
+        return false;
+    if (message.type > MESSAGE_END || message.stream >= STREAM_COUNT ||
+        message.size > MAX_BODY_SIZE) {
+        end(channel, CHANNEL_GARBLED);
+        return false;
+    }
+    size_t size = HEADER_SIZE + (size_t)message.size;
+    if (evbuffer_get_length(channel->incoming) < size)
+        return false;
+    message.body = evbuffer_pullup(channel->incoming, (ssize_t)size) + HEADER_SIZE;
+    if (message.type != MESSAGE_HEARTBEAT)
+        channel->events.received(channel->owner, &message);
+    evbuffer_drain(channel->incoming, size);
+    return true;
+}
+
+static void receive(void *argument) {
+    static char bytes[READ_SIZE]; /* evbuffer_read would take 4 KiB at a time */
+    struct channel *channel = argument;
+    ssize_t size = read(channel->input, bytes, sizeof bytes);
+    if (size < 0 && errno == EAGAIN)
+        return;
+    if (size <= 0) {
+        end(channel, CHANNEL_CLOSED);
+        return;
+    }
+    evbuffer_add(channel->incoming, bytes, (size_t)size);
+    channel->silent_beats = 0;
+    if (channel->awaits_marker)
+        find_marker(channel);
+    while (!channel->awaits_marker && !channel->is_closed && deliver_one(channel))
+        continue;
+}
+
+struct channel *channel_open(int input, int output, const struct channel_events *events,
+                             void *owner) {
+    struct channel *channel = memory_allocate(sizeof *channel);
+    *channel = (struct channel){.input = input,
+                                .output = output,
+                                .events = *events,
+                                .owner = owner,
+                                .incoming = evbuffer_new(),
+                                .outgoing = evbuffer_new(),
+                                .readable = loop_reader(input, receive, channel),
+                                .writable = loop_writer(output, flush, channel),
+                                .beat = loop_timer(beat, channel),
+                                .awaits_marker = events->greeted != NULL,
+                                .patience = setting_number(SETTING_HOST_TIMEOUT)};
+    fcntl(input, F_SETFL, O_NONBLOCK);
+    fcntl(output, F_SETFL, O_NONBLOCK);
+    event_add(channel->readable, NULL);
+    if (!channel->awaits_marker) {
+        evbuffer_add_printf(channel->outgoing, MARKER "%s\n", MUSTER_VERSION);
+        flush(channel);
+        loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
+    }
+    return channel;
+}

@@ -1,0 +1,102 @@
+#include "launch/description.h"
+
+#include <event2/buffer.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static void write_text(struct evbuffer *output, const char *text) {
+    evbuffer_add(output, text, strlen(text) + 1);
+}
+
+static void write_words(struct evbuffer *output, const struct words *words) {
+    evbuffer_add(output, &words->count, sizeof words->count);
+    for (int i = 0; i < words->count; i++)
+        write_text(output, words->items[i]);
+}
+
+void description_write(const struct description *description, struct evbuffer *output) {
+    evbuffer_add(output, &description->plan, sizeof description->plan);
+    evbuffer_add(output, &description->keep_mpi, sizeof(bool));
+    evbuffer_add(output, &description->at_terminal, sizeof(bool));
+    evbuffer_add(output, &description->program_count, sizeof(int));
+    evbuffer_add(output, description->runs,
+                 (size_t)description->plan.run_count * sizeof *description->runs);
+    write_words(output, &description->hosts);
+    write_words(output, &description->environment);
+    write_text(output, description->folder);
+    write_text(output, description->agent_path);
+    for (int i = 0; i < description->program_count; i++) {
+        write_words(output, &description->programs[i].arguments);
+        write_words(output, &description->programs[i].assignments);
+        write_text(output, description->programs[i].folder);
+    }
+}
+
+struct reader {
+    const char *next;
+    size_t left;
+};
+
+static bool read_bytes(struct reader *reader, void *bytes, size_t size) {
+    if (size > reader->left)
+        return false;
+    memcpy(bytes, reader->next, size);
+    reader->next += size;
+    reader->left -= size;
+    return true;
+}
+
+static bool read_text(struct reader *reader, const char **text) {
+    size_t size = strnlen(reader->next, reader->left) + 1;
+    if (size > reader->left)
+        return false;
+    char *copy = memory_allocate(size);
+    *text = copy;
+    return read_bytes(reader, copy, size);
+}
+
+static bool read_words(struct reader *reader, struct words *words) {
+    int count;
+    if (!read_bytes(reader, &count, sizeof count))
+        return false;
+    for (const char *text; count > 0 && read_text(reader, &text); count--)
+        words_add(words, text);
+    return count == 0;
+}
+
+static bool read_runs(struct reader *reader, struct description *description) {
+    size_t count = (size_t)description->plan.run_count;
+    if (count > reader->left)
+        return false;
+    description->runs = memory_zeroed(count, sizeof *description->runs);
+    return read_bytes(reader, description->runs, count * sizeof *description->runs);
+}
+
+static bool read_programs(struct reader *reader, struct description *description) {
+    size_t count = (size_t)description->program_count;
+    if (count > reader->left)
+        return false;
+    description->programs = memory_zeroed(count, sizeof *description->programs);
+    for (size_t i = 0; i < count; i++) {
+        struct program *program = &description->programs[i];
+        if (!read_words(reader, &program->arguments) || !program->arguments.count ||
+            !read_words(reader, &program->assignments) || !read_text(reader, &program->folder))
+            return false;
+    }
+    return true;
+}
+
+bool description_read(const void *bytes, size_t size, struct description *description) {
+    struct reader reader = {bytes, size};
+    *description = (struct description){0};
+    return read_bytes(&reader, &description->plan, sizeof description->plan) &&
+           read_bytes(&reader, &description->keep_mpi, sizeof(bool)) &&
+           read_bytes(&reader, &description->at_terminal, sizeof(bool)) &&
+           read_bytes(&reader, &description->program_count, sizeof(int)) &&
+           read_runs(&reader, description) && read_words(&reader, &description->hosts) &&
+           read_words(&reader, &description->environment) &&
+           read_text(&reader, &description->folder) &&
+           read_text(&reader, &description->agent_path) && read_programs(&reader, description) &&
+           reader.left == 0 && description->hosts.count == description->plan.host_count;
+}

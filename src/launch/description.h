@@ -1,0 +1,35 @@
+/* description.h - all that an agent must know about the job. mpiexec builds it from the command
+ * line and sends it down the tree; it then lasts as long as the process. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "job/segment.h"
+#include "launch/words.h"
+
+struct evbuffer;
+
+struct program {
+    struct words arguments;
+    struct words assignments; /* NAME=value; a later one wins */
+    const char *folder;       /* empty for the job's own; it may be relative to that */
+};
+
+struct description {
+    struct job_plan plan; /* but for the members that differ between hosts */
+    struct job_run *runs;
+    struct words hosts;
+    struct program *programs;
+    int program_count;
+    struct words environment; /* mpiexec's */
+    const char *folder;       /* mpiexec's */
+    const char *agent_path;   /* empty when no other host takes part */
+    bool keep_mpi;
+    bool at_terminal; /* mpiexec's standard output is one */
+};
+
+void description_write(const struct description *description, struct evbuffer *output);
+
+/* False when the bytes are no whole description. It keeps no pointer to them. */
+bool description_read(const void *bytes, size_t size, struct description *description);

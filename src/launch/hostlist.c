@@ -1,0 +1,293 @@
+#include "launch/hostlist.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <errno.h>
+#include <iconv.h>
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "launch/words.h"
+
+enum { NAME_SIZE = 256, UNSET = -1, MAX_FILE_SIZE = 64 << 20 };
+
+static const char forms[] = "write each host as NAME, NAME:SLOTS or, in a file, NAME slots=SLOTS";
+
+/* What an entry says beside its name. */
+struct details {
+    int slots, max_slots;
+    const char *user;
+};
+
+struct host_entry *hostlist_find(const struct hostlist *list, const char *name) {
+    struct host_entry *entry;
+    HASH_FIND_STR(list->entries, name, entry);
+    return entry;
+}
+
+struct host_entry *hostlist_add_host(struct hostlist *list, const char *name, int slots) {
+    struct host_entry *entry = hostlist_find(list, name);
+    if (entry) {
+        entry->has_slots = true;
+    } else {
+        entry = memory_zeroed(1, sizeof *entry);
+        entry->name = memory_copy_text(name);
+        HASH_ADD_KEYPTR(hh, list->entries, entry->name, strlen(name), entry);
+    }
+    entry->slots = (int)min64((int64_t)entry->slots + slots, HOSTLIST_MAX_SLOTS);
+    return entry;
+}
+
+void hostlist_clear(struct hostlist *list) {
+    struct host_entry *entry = list->entries;
+    HASH_CLEAR(hh, list->entries);
+    while (entry) {
+        struct host_entry *next = entry->hh.next;
+        free(entry->name);
+        free(entry);
+        entry = next;
+    }
+}
+
+static bool is_ipv6(const char *text, size_t length) {
+    char address[INET6_ADDRSTRLEN];
+    snprintf(address, sizeof address, "%.*s", (int)min64(length, strcspn(text, "%")), text);
+    return inet_pton(AF_INET6, address, &(struct in6_addr){0}) == 1;
+}
+
+/* A name becomes an argument of the remote shell, so it must not pass for an option. */
+static bool is_name(const char *name) {
+    for (const char *letter = name; *letter; letter++)
+        if (!isalnum((unsigned char)*letter) && !strchr("-_.:%@", *letter))
+            return false;
+    const char *at = strrchr(name, '@');
+    const char *host = at ? at + 1 : name;
+    return *name != '-' && at != name &&
+           (isalnum((unsigned char)*host) || is_ipv6(host, NAME_SIZE));
+}
+
+static enum error add_name(struct hostlist *list, const char *text, const struct details *details) {
+    char name[NAME_SIZE];
+    int length = snprintf(name, sizeof name, "%s%s%s", details->user ? details->user : "",
+                          details->user ? "@" : "", text);
+    if (length >= NAME_SIZE || !is_name(name))
+        return error_set(ERROR_ARG, forms, "\"%.80s\" is not a host name", name);
+    if (HASH_COUNT(list->entries) >= HOSTLIST_MAX_HOSTS)
+        return error_set(ERROR_ARG, "check the ranges", "there are more than %d hosts",
+                         HOSTLIST_MAX_HOSTS);
+    char *at = strrchr(name, '@');
+    for (char *letter = at ? at : name; *letter && *letter != '%'; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    int slots = details->slots != UNSET ? details->slots : details->max_slots;
+    struct host_entry *entry = hostlist_add_host(list, name, slots != UNSET ? slots : 1);
+    entry->has_slots |= slots != UNSET;
+    if (details->max_slots != UNSET)
+        entry->max_slots = (int)min64(entry->max_slots + details->max_slots, HOSTLIST_MAX_SLOTS);
+    return ERROR_NONE;
+}
+
+/* Reads "7" or "01-16" at text, and returns what follows it, or NULL. */
+static const char *read_range(const char *text, long *first, long *last, int *width) {
+    char *end;
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    *first = *last = strtol(text, &end, 10);
+    *width = (int)(end - text);
+    if (end[0] == '-' && isdigit((unsigned char)end[1]))
+        *last = strtol(end + 1, &end, 10);
+    bool is_sound = *first <= *last && *last < INT32_MAX && *last - *first < HOSTLIST_MAX_HOSTS;
+    return is_sound && (*end == ',' || *end == ']') ? end : NULL;
+}
+
+static enum error expand(struct hostlist *list, const char *pattern,
+                         const struct details *details) {
+    const char *open = strchr(pattern, '[');
+    if (!open || strlen(pattern) > UINT16_MAX)
+        return add_name(list, pattern, details);
+    const char *close = strchr(open, ']');
+    enum error error = ERROR_NONE;
+    for (const char *cursor = open; !error && cursor != close;) {
+        long first, last;
+        int width;
+        cursor = close ? read_range(cursor + 1, &first, &last, &width) : NULL;
+        if (!cursor)
+            return error_set(ERROR_ARG, "write a range like node[01-16] or node[1,3,7-9]",
+                             "the range in \"%.80s\" cannot be read", pattern);
+        for (long number = first; !error && number <= last; number++) {
+            char *name = memory_format("%.*s%0*ld%s", (int)(open - pattern), pattern, width, number,
+                                       close + 1);
+            error = expand(list, name, details);
+            free(name);
+        }
+    }
+    return error;
+}
+
+static enum error read_slots(const char *text, int *slots) {
+    int number;
+    if (!word_to_number(text, &number) || number > HOSTLIST_MAX_SLOTS)
+        return error_set(ERROR_ARG, forms, "\"%.80s\" is not a number of slots", text);
+    if (*slots != UNSET && *slots != number)
+        return error_set(ERROR_ARG, forms, "it gives both %d and %d slots", *slots, number);
+    *slots = number;
+    return ERROR_NONE;
+}
+
+static bool is_one_of(const char *word, const char *const *words) {
+    while (*words && strcasecmp(word, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
+/* Reads "4", "slots=4" and the like. */
+static enum error read_detail(char *word, struct details *details) {
+    char *value = strchr(word, '=');
+    if (!value)
+        return read_slots(word, &details->slots);
+    *value++ = '\0';
+    if (is_one_of(word, (const char *[]){"slots", "slot", "cpu", "cpus", "count", NULL}))
+        return read_slots(value, &details->slots);
+    if (is_one_of(word, (const char *[]){"max_slots", "max-slots", NULL}))
+        return read_slots(value, &details->max_slots);
+    if (is_one_of(word, (const char *[]){"user", "username", NULL}))
+        details->user = value;
+    else if (!is_one_of(word, (const char *[]){"ifhn", "binding", NULL})) /* we find both */
+        return error_set(ERROR_ARG, forms, "\"%.80s=\" means nothing here", word);
+    return ERROR_NONE;
+}
+
+static enum error add_entry(struct hostlist *list, char *entry, struct details details) {
+    char *at = strchr(entry, '@');
+    char *host = at ? at + 1 : entry;
+    char *close = strchr(host, ']');
+    char *rest = is_ipv6(host, strlen(host)) ? NULL : host;
+    if (*host == '[' && close && is_ipv6(host + 1, (size_t)(close - host - 1))) {
+        memmove(close, close + 1, strlen(close));
+        memmove(host, host + 1, strlen(host));
+        rest = close - 1;
+    }
+    strsep(&rest, ":");
+    enum error error = ERROR_NONE;
+    while (rest && !error)
+        error = read_detail(strsep(&rest, ":"), &details);
+    return error ? error : expand(list, entry, &details);
+}
+
+/* Commas inside a range separate numbers, not entries. */
+static enum error add_entries(struct hostlist *list, char *text, const struct details *details) {
+    enum error error = ERROR_NONE;
+    while (*text && !error) {
+        char *end = text;
+        for (bool in_range = false; *end && (in_range || !strchr(", \t\r\n", *end)); end++)
+            in_range = *end == '[' || (in_range && *end != ']');
+        char *next = end + (*end != '\0');
+        *end = '\0';
+        if (*text)
+            error = add_entry(list, text, *details);
+        text = next;
+    }
+    return error;
+}
+
+enum error hostlist_add(struct hostlist *list, const char *text) {
+    char *copy = memory_copy_text(text);
+    enum error error = add_entries(list, copy, &(struct details){UNSET, UNSET, NULL});
+    free(copy);
+    if (!error && !list->entries)
+        return error_set(ERROR_ARG, forms, "the list of hosts is empty");
+    return error;
+}
+
+/* The length of the blank at text, if any. Editors and web pages add the invisible ones. */
+static size_t blank_length(const char *text) {
+    static const char *const blanks[] = {" ",        "\t",           "\f",          "\x1a",
+                                         "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b"};
+    for (size_t i = 0; i < COUNT_OF(blanks); i++)
+        if (strncmp(text, blanks[i], strlen(blanks[i])) == 0)
+            return strlen(blanks[i]);
+    return 0;
+}
+
+/* Drops the comment, and leaves single spaces between words: "a : 4" and "slots = 4" are one. */
+static void tidy(char *line) {
+    char *end = line;
+    bool after_blank = false;
+    for (const char *next = line; *next && *next != '#';) {
+        size_t blank = blank_length(next);
+        next += blank;
+        if (!blank && after_blank && end > line && !strchr("=:,", end[-1]) && !strchr("=:,", *next))
+            *end++ = ' ';
+        if (!blank)
+            *end++ = *next++;
+        after_blank = blank;
+    }
+    *end = '\0';
+}
+
+static enum error read_line(struct hostlist *list, char *line) {
+    struct details details = {UNSET, UNSET, NULL};
+    enum error error = ERROR_NONE;
+    tidy(line);
+    char *entries = strsep(&line, " ");
+    while (line && !error)
+        error = read_detail(strsep(&line, " "), &details);
+    return error ? error : add_entries(list, entries, &details);
+}
+
+enum error hostlist_read_text(struct hostlist *list, const char *text, const char *path) {
+    for (int number = 1; *text; number++) {
+        size_t length = strcspn(text, "\r\n");
+        char *line = memory_format("%.*s", (int)length, text);
+        enum error error = read_line(list, line);
+        free(line);
+        if (error)
+            return error_set(error, error_fix(), "line %d of %s: %s", number, path, error_cause());
+        text += length;
+        text += *text == '\r';
+        text += *text == '\n';
+    }
+    return list->entries ? ERROR_NONE : error_set(ERROR_ARG, forms, "%s names no host", path);
+}
+
+/* Windows' tools save UTF-16. Returns the size of the result; what is not valid ends it early. */
+static size_t convert_utf16(char **text, size_t size) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if (converter == (iconv_t)-1)
+        return size;
+    size_t room = 2 * size;
+    char *result = memory_zeroed(room + 1, 1);
+    char *input = *text, *output = result;
+    iconv(converter, &input, &size, &output, &room);
+    iconv_close(converter);
+    free(*text);
+    *text = result;
+    return (size_t)(output - result) + size;
+}
+
+enum error hostlist_read_file(struct hostlist *list, const char *path) {
+    FILE *file = fopen(path, "re");
+    char *text = NULL;
+    size_t size = 0;
+    for (size_t room = 4096; file && !feof(file) && !ferror(file) && size < MAX_FILE_SIZE;
+         room *= 2) {
+        text = memory_resize(text, room + 1, 1);
+        size += fread(text + size, 1, room - size, file);
+        text[size] = '\0';
+    }
+    enum error error = ERROR_NONE;
+    if (!text || ferror(file)) {
+        error =
+            error_set(ERROR_ARG, NULL, "the hostfile %s cannot be read: %s", path, strerror(errno));
+    } else {
+        if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
+            size = convert_utf16(&text, size);
+        error = size < MAX_FILE_SIZE && strlen(text) == size
+                    ? hostlist_read_text(list, text, path)
+                    : error_set(ERROR_ARG, forms, "%s is not a text file of under 64 MiB", path);
+    }
+    if (file)
+        fclose(file);
+    free(text);
+    return error;
+}

@@ -1,0 +1,45 @@
+/* message.h - what agents tell each other. News travels up the tree to the root, which alone
+ * decides; its orders travel down to every agent. The root's own host uses the same messages. */
+#pragma once
+
+#include <stdint.h>
+
+#include "job/report.h"
+
+enum message_type {
+    /* Between neighbours. */
+    MESSAGE_HEARTBEAT,
+    MESSAGE_DESCRIPTION,   /* down. Body: the job's description */
+    MESSAGE_HOSTS,         /* down. Body: the agent's own host, then those that it must start */
+    MESSAGE_OUTPUT_CREDIT, /* down. So many more bytes of the stream may be sent */
+    MESSAGE_DONE,          /* up. Nothing of the job is left in this part of the tree */
+
+    /* News. */
+    MESSAGE_READY,        /* subject: a host. Body: its card, if the job is networked */
+    MESSAGE_UNREACHED,    /* body: hosts that an agent could not start */
+    MESSAGE_OUTPUT,       /* subject: a rank. Body: what it wrote to the stream; empty at its end */
+    MESSAGE_INPUT_CREDIT, /* rank 0 has taken so many bytes */
+    MESSAGE_CLAIMED,      /* subject: a rank that has initialised MPI so many times */
+    MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */
+    MESSAGE_FAILURE,      /* body: struct failure. Number: whether it ends the job */
+
+    /* Orders. */
+    MESSAGE_START,  /* body: the cards of all hosts, if the job is networked */
+    MESSAGE_INPUT,  /* body: bytes for rank 0; empty at their end */
+    MESSAGE_SIGNAL, /* number: a signal for the ranks; SIGKILL reaches all their descendants */
+    MESSAGE_END,    /* start nothing more; signals follow */
+};
+
+enum stream { STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };
+
+struct message {
+    uint16_t type, stream;
+    int32_t subject, number;
+    uint32_t size;
+    const void *body; /* valid during the call that hands the message over; not aligned */
+};
+
+struct failure {
+    struct report report;
+    char place[320]; /* such as " on rank 3 on node01" */
+};

@@ -1,0 +1,31 @@
+/* options.h - reads mpiexec's command line. One table defines the options and their help. */
+#pragma once
+
+#include <stdio.h>
+
+#include "launch/description.h"
+#include "launch/hostlist.h"
+
+/* One program of the command line, with the options before it. */
+struct section {
+    struct program program;
+    int ranks;          /* 0 when not given */
+    int ranks_per_host; /* 0 when not given */
+    struct hostlist hosts, hostfile;
+};
+
+struct options {
+    struct section *sections;
+    int section_count;
+    struct words assignments; /* for every program */
+    const char *folder;       /* for every program that names none */
+    int timeout;              /* in seconds; 0 for none */
+    bool keep_mpi, wants_help, wants_version;
+    struct words ignored; /* other launchers' options that change nothing here */
+};
+
+/* arguments leaves out the command's name and ends with NULL. Settings that the line gives are put
+ * into the environment. The result points into arguments. */
+enum error options_read(char **arguments, struct options *options);
+
+void options_print_help(FILE *output);

@@ -1,0 +1,275 @@
+#include "launch/ranks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <uthash.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/settings.h"
+#include "job/keeper.h"
+#include "job/network.h"
+#include "launch/agent.h"
+#include "launch/command.h"
+#include "launch/ending.h"
+#include "launch/environment.h"
+#include "launch/input.h"
+#include "launch/loop.h"
+#include "launch/output.h"
+#include "launch/spawn.h"
+
+enum {
+    STARTING_TURN_MS = 250,  /* then the loop gets a turn, for heartbeats and signals */
+    WRAPPER_STATUS_MS = 250, /* how long a script has to pass on how its MPI program died */
+};
+
+struct rank {
+    int number;
+    const struct job_run *run;
+    pid_t pid; /* 0 unless it runs */
+    UT_hash_handle hh;
+};
+
+static struct {
+    struct job_plan plan;
+    struct rank *ranks, *by_pid;
+    struct command *commands; /* by program */
+    int *listeners;
+    struct keeper *keeper;
+    struct event *claims;
+    int no_input;
+    int started, to_start;
+    bool may_pin;
+    int most_claims, fewest_claims; /* that we have reported */
+} host = {.fewest_claims = INT32_MAX};
+
+static const char *host_name(void) {
+    return agent.job.hosts.items[agent.host];
+}
+
+static void fail_here(const char *what) {
+    agent_fail_on(agent.host, 1, what, error_cause(), error_fix());
+}
+
+static void fail_to_start(const struct job_run *run, int first_rank, int status) {
+    const char *name = agent.job.programs[run->program].arguments.items[0];
+    int last_rank = run->first_rank + run->count - 1;
+    char *what =
+        first_rank == last_rank
+            ? memory_format("could not start %s for rank %d", name, first_rank)
+            : memory_format("could not start %s for ranks %d-%d", name, first_rank, last_rank);
+    agent_fail_on(agent.host, status, what, error_cause(), error_fix());
+    free(what);
+}
+
+static void report_claims(enum message_type type, int local, int claims) {
+    agent.role->hear(
+        &(struct message){.type = type, .subject = host.ranks[local].number, .number = claims});
+}
+
+static void on_claimed(int local, int generation) {
+    if (generation < host.most_claims)
+        return;
+    host.most_claims = generation + 1;
+    report_claims(MESSAGE_CLAIMED, local, host.most_claims);
+}
+
+static void report_ending(const struct rank *rank, int status, struct keeper_history history) {
+    struct report report;
+    enum ending ending = ending_judge(rank->number, status, history, &report);
+    if (ending == ENDING_CLEAN)
+        return;
+    char *place = memory_format(" on %s", host_name());
+    agent_fail(&report, place, ending == ENDING_FATAL);
+    free(place);
+}
+
+static void give_up_on_status(void *argument) {
+    const struct rank *rank = argument;
+    if (rank->pid)
+        report_ending(rank, 0, (struct keeper_history){.claims = 1, .unfinished = true});
+}
+
+static void on_vanished(int local) {
+    static struct event *timer; /* the first such rank ends the job, one way or the other */
+    if (timer)
+        return;
+    timer = loop_timer(give_up_on_status, &host.ranks[local]);
+    loop_after(timer, WRAPPER_STATUS_MS);
+}
+
+static void on_aborted(int local, const struct report *report) {
+    char *place = memory_format(" on rank %d on %s", host.ranks[local].number, host_name());
+    agent_fail(report, place, true);
+    free(place);
+}
+
+static void on_keeper_failed(void) {
+    fail_here("ranks could not join the job");
+}
+
+static void serve_claims(void *unused) {
+    (void)unused;
+    keeper_serve(host.keeper);
+}
+
+static bool prepare_run(const struct job_run *run) {
+    for (int i = 0; i < run->count; i++)
+        host.ranks[run->first_local + i] = (struct rank){.number = run->first_rank + i, .run = run};
+    host.plan.local_count += run->count;
+    struct command *command = &host.commands[run->program];
+    int status = command->path ? 0
+                               : command_prepare(&agent.job, &agent.job.programs[run->program],
+                                                 !agent.role->is_root, command);
+    if (status)
+        fail_to_start(run, run->first_rank, status);
+    host.may_pin &= !command->has_threads;
+    return status == 0;
+}
+
+static void announce_ready(void) {
+    const struct job_plan *plan = &host.plan;
+    size_t size = plan->networked ? card_size(plan->local_count) : 0;
+    struct card *card = memory_zeroed(size, 1);
+    host.listeners = memory_zeroed((size_t)plan->local_count, sizeof *host.listeners);
+    if (size && network_open(plan->local_count, plan->host_count == 1, card, host.listeners)) {
+        fail_here("could not set up the network");
+    } else {
+        if (size) /* messages name a host as the user did */
+            snprintf(card->name, sizeof card->name, "%s", host_name());
+        agent.role->hear(&(struct message){
+            .type = MESSAGE_READY, .subject = agent.host, .size = (uint32_t)size, .body = card});
+    }
+    free(card);
+}
+
+void ranks_prepare(void) {
+    const struct description *job = &agent.job;
+    host.plan = job->plan;
+    host.plan.host = agent.host;
+    host.ranks = memory_zeroed((size_t)job->plan.max_local_count, sizeof *host.ranks);
+    host.commands = memory_zeroed((size_t)job->program_count, sizeof *host.commands);
+    host.may_pin = strcasecmp(setting_text(SETTING_PIN), "never") != 0;
+    host.to_start = 1; /* a host that fails here waits for the order to end */
+    for (const struct job_run *run = job->runs; run < job->runs + job->plan.run_count; run++)
+        if (run->host == agent.host && !prepare_run(run))
+            return;
+    host.to_start = host.plan.local_count;
+    host.plan.crowded = cpus_are_crowded(host.plan.local_count);
+    host.may_pin &= !host.plan.crowded && host.plan.local_count > 1;
+    announce_ready();
+}
+
+static int open_input(const struct rank *rank) {
+    if (rank->number == 0)
+        return agent.role->is_root ? STDIN_FILENO : input_open();
+    if (!host.no_input)
+        host.no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    return host.no_input;
+}
+
+/* Returns 0 or an errno. */
+static int start_rank(int local) {
+    struct rank *rank = &host.ranks[local];
+    struct command *command = &host.commands[rank->run->program];
+    struct rank_identity identity = {rank->number, host.plan.size, host.plan.local_count,
+                                     keeper_ticket(host.keeper, local)};
+    struct cpus cpus;
+    bool is_pinned = host.may_pin && cpus_of_rank(local, host.plan.local_count, &cpus);
+    int common_count = command->environment.count;
+    environment_add_identity(&command->environment, &identity);
+    command->environment.count = common_count;
+    struct spawn spawn = {.path = command->path,
+                          .arguments = agent.job.programs[rank->run->program].arguments.items,
+                          .environment = command->environment.items,
+                          .folder = command->folder,
+                          .streams = {open_input(rank), -1, -1},
+                          .inherited = identity.ticket.door,
+                          .cpus = is_pinned ? &cpus : NULL};
+    for (int fd = 1; fd < 3 && spawn.streams[fd - 1] >= 0; fd++)
+        spawn.streams[fd] = output_open(rank->number, fd == 1 ? STREAM_OUTPUT : STREAM_ERRORS);
+    pid_t pid = spawn.streams[2] < 0 ? -1 : spawn_start(&spawn);
+    int failure = pid < 0 ? errno : 0;
+    for (int fd = 0; fd < 3; fd++)
+        if (spawn.streams[fd] > STDIN_FILENO && spawn.streams[fd] != host.no_input)
+            close(spawn.streams[fd]);
+    if (pid > 0) {
+        rank->pid = pid;
+        HASH_ADD_INT(host.by_pid, pid, rank);
+    }
+    return failure;
+}
+
+static void start_some(void *unused) {
+    (void)unused;
+    int64_t turn_end = clock_now() + STARTING_TURN_MS * MILLISECONDS;
+    while (host.to_start > 0) {
+        const struct rank *rank = &host.ranks[host.started];
+        int failure = start_rank(host.started++);
+        if (failure) {
+            fail_to_start(rank->run, rank->number,
+                          command_explain(&host.commands[rank->run->program], failure));
+            return;
+        }
+        if (--host.to_start > 0 && clock_now() > turn_end) {
+            loop_once(0, start_some);
+            return;
+        }
+    }
+}
+
+void ranks_start(const void *cards) {
+    static char name[KEEPER_NAME_SIZE];
+    const struct job_plan *plan = &host.plan;
+    snprintf(name, sizeof name, "muster.%u.%" PRIx64 ".%d", geteuid(), plan->id, agent.host);
+    size_t size = plan->networked ? plan->host_count * card_size(plan->max_local_count) : 0;
+    static struct keeper_setup setup = {
+        .name = name, .events = {on_claimed, on_vanished, on_aborted, on_keeper_failed}};
+    setup.plan = *plan;
+    setup.runs = agent.job.runs;
+    setup.cards = memory_duplicate(cards, size);
+    setup.listeners = host.listeners;
+    if (keeper_open(&setup, &host.keeper)) {
+        on_keeper_failed();
+        return;
+    }
+    host.claims = loop_reader(keeper_fd(host.keeper), serve_claims, NULL);
+    event_add(host.claims, NULL);
+    start_some(NULL);
+}
+
+void ranks_cancel(void) {
+    host.to_start = 0;
+}
+
+void ranks_signal(int number) {
+    for (const struct rank *rank = host.by_pid; rank; rank = rank->hh.next)
+        if (kill(-rank->pid, number) != 0)
+            kill(rank->pid, number); /* it has left its group */
+}
+
+bool ranks_are_active(void) {
+    return host.to_start > 0 || host.by_pid;
+}
+
+bool ranks_reap(pid_t pid, int status) {
+    struct rank *rank;
+    HASH_FIND_INT(host.by_pid, &pid, rank);
+    if (!rank)
+        return false;
+    HASH_DEL(host.by_pid, rank);
+    rank->pid = 0;
+    int local = (int)(rank - host.ranks);
+    struct keeper_history history = keeper_retire(host.keeper, local);
+    report_ending(rank, status, history);
+    if (history.claims < host.fewest_claims) {
+        host.fewest_claims = history.claims;
+        report_claims(MESSAGE_EXITED, local, history.claims);
+    }
+    return true;
+}

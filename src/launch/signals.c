@@ -1,0 +1,52 @@
+#include "launch/signals.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "launch/spawn.h"
+
+int signals_open(void) {
+    static const int wanted[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
+                                 SIGALRM, SIGTSTP, SIGCONT, SIGCHLD, SIGNAL_FRONT_DIED};
+    /* With these blocked, the call that would raise them fails or goes ahead instead. */
+    static const int unwanted[] = {SIGPIPE, SIGXFSZ, SIGTTIN, SIGTTOU};
+    sigset_t taken;
+    sigemptyset(&taken);
+    for (size_t i = 0; i < COUNT_OF(wanted); i++)
+        sigaddset(&taken, wanted[i]);
+    struct sigaction hang_up;
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* not nohup */
+        sigaddset(&taken, SIGHUP);
+    sigset_t blocked = taken;
+    for (size_t i = 0; i < COUNT_OF(unwanted); i++)
+        sigaddset(&blocked, unwanted[i]);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    /* A shell starts its background commands with the first two ignored, and ranks would inherit
+     * that. Ignoring the third would lose their exit statuses. */
+    signal(SIGINT, SIG_DFL);
+    signal(SIGQUIT, SIG_DFL);
+    signal(SIGCHLD, SIG_DFL);
+    int fd = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (fd < 0)
+        error_fatal(spawn_limit_fix(errno), "signals cannot be received: %s", strerror(errno));
+    return fd;
+}
+
+int signals_next(int fd) {
+    struct signalfd_siginfo signal;
+    return read(fd, &signal, sizeof signal) == sizeof signal ? (int)signal.ssi_signo : 0;
+}
+
+bool signal_ends_job(int number) {
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+const char *signal_describe(int number) {
+    static char text[96];
+    snprintf(text, sizeof text, "signal %d (%s)", number, strsignal(number));
+    return text;
+}

@@ -1,0 +1,21 @@
+/* signals.h - the signals that an agent's two processes take in. All stay blocked and are read from
+ * a descriptor, so neither process has a handler. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Tells the agent that its front has died. */
+#define SIGNAL_FRONT_DIED SIGPWR
+
+/* Blocks them, and returns the descriptor. A forked child reads its own signals from it. */
+int signals_open(void);
+
+/* The next signal that has arrived, or 0. */
+int signals_next(int fd);
+
+/* Whether a signal asks for the job to end, rather than only to be passed on. */
+bool signal_ends_job(int number);
+
+/* Such as "signal 11 (Segmentation fault)". The text lasts until the next call. */
+const char *signal_describe(int number);

@@ -1,0 +1,69 @@
+#include "launch/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/compiler.h"
+
+static struct rlimit users_file_limit;
+
+void spawn_raise_file_limit(void) {
+    getrlimit(RLIMIT_NOFILE, &users_file_limit);
+    if (users_file_limit.rlim_cur < users_file_limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE,
+                  &(struct rlimit){users_file_limit.rlim_max, users_file_limit.rlim_max});
+}
+
+/* Runs in the child, on the parent's memory, and returns only on failure. No signal has a handler
+ * in this process, so none can run here. */
+NOINLINE static void become(const struct spawn *spawn) {
+    sigset_t none;
+    sigemptyset(&none);
+    setpgid(0, 0);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    for (int fd = 0; fd < 3; fd++)
+        if (spawn->streams[fd] != fd && dup2(spawn->streams[fd], fd) < 0)
+            return;
+    if (spawn->inherited)
+        fcntl(spawn->inherited, F_SETFD, 0);
+    if (spawn->folder && chdir(spawn->folder))
+        return;
+    if (spawn->cpus)
+        sched_setaffinity(0, sizeof *spawn->cpus, spawn->cpus->sets);
+    if (users_file_limit.rlim_cur < users_file_limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &users_file_limit);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    execvpe(spawn->path, spawn->arguments, spawn->environment);
+}
+
+/* posix_spawn can set neither CPUs, nor limits, nor a signal for the parent's death. */
+pid_t spawn_start(const struct spawn *spawn) {
+    static volatile int failure;
+    failure = 0;
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    pid_t pid = vfork();
+    if (pid == 0) {
+        become(spawn);
+        failure = errno;
+        _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+    if (pid < 0 || !failure)
+        return pid;
+    waitpid(pid, NULL, 0);
+    errno = failure;
+    return -1;
+}
+
+const char *spawn_limit_fix(int number) {
+    if (number == EMFILE || number == ENFILE)
+        return "raise the open-file limit (`ulimit -n`): a host needs three files for each rank";
+    if (number == EAGAIN)
+        return "raise the limit on processes (`ulimit -u`), or start fewer ranks on this host";
+    return NULL;
+}

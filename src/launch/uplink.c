@@ -1,0 +1,92 @@
+#include "launch/uplink.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "launch/agent.h"
+#include "launch/channel.h"
+#include "launch/environment.h"
+#include "launch/loop.h"
+#include "launch/output.h"
+#include "launch/signals.h"
+
+static struct channel *parent;
+static int64_t credit[STREAM_COUNT] = {OUTPUT_WINDOW, OUTPUT_WINDOW};
+static bool has_begun;
+
+static void pass_up(const struct message *news) {
+    if (news->type == MESSAGE_OUTPUT)
+        credit[news->stream] -= news->size;
+    channel_send(parent, news);
+}
+
+static bool lacks_credit(enum stream stream) {
+    return credit[stream] <= 0;
+}
+
+/* Only a signal to mpiexec is meant for the ranks. One that arrives here ends the job. */
+static void on_signal(int number) {
+    if (number != SIGNAL_FRONT_DIED && !signal_ends_job(number))
+        return;
+    if (!has_begun)
+        agent_abandon();
+    bool was_killed = number == SIGNAL_FRONT_DIED;
+    char *cause = memory_format("it was sent %s", signal_describe(number));
+    agent_fail_on(agent.host, was_killed ? 1 : 128 + number, "the job's agent was ended",
+                  was_killed ? "one of its two processes was killed" : cause, NULL);
+    free(cause);
+    if (was_killed) /* the remote shell closes the channel now, so no order will come */
+        channel_when_sent(parent, agent_abandon);
+}
+
+static void leave(void) {
+    _exit(0);
+}
+
+static void on_finished(void) {
+    channel_send(parent, &(struct message){.type = MESSAGE_DONE});
+    channel_when_sent(parent, leave);
+}
+
+static void begin(const struct message *message) {
+    int count = (int)(message->size / sizeof(int));
+    if (!count || !agent.job.program_count)
+        agent_abandon();
+    int *hosts = memory_duplicate(message->body, message->size);
+    agent.host = hosts[0];
+    has_begun = true;
+    environment_adopt_settings(&agent.job);
+    channel_set_patience(parent, (int)setting_number(SETTING_HOST_TIMEOUT));
+    agent_begin(hosts + 1, count - 1);
+    free(hosts);
+}
+
+static void on_received(void *unused, const struct message *message) {
+    (void)unused;
+    if (message->type == MESSAGE_DESCRIPTION) {
+        if (!description_read(message->body, message->size, &agent.job))
+            error_fatal(NULL, "the job's description arrived damaged");
+    } else if (message->type == MESSAGE_HOSTS) {
+        begin(message);
+    } else if (message->type == MESSAGE_OUTPUT_CREDIT) {
+        credit[message->stream] += message->number;
+        agent_resume(message->stream);
+    } else {
+        agent_obey(message);
+    }
+}
+
+static void on_ended(void *unused, enum channel_end end) {
+    (void)unused, (void)end;
+    agent_abandon();
+}
+
+void uplink_run(void) {
+    static const struct agent_role role = {pass_up, lacks_credit, on_signal, on_finished, false};
+    static const struct channel_events events = {NULL, on_received, on_ended};
+    agent_open(&role, false);
+    parent = channel_open(STDIN_FILENO, STDOUT_FILENO, &events, NULL);
+    loop_run();
+}
