@@ -14,7 +14,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE MUSTER_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-                    -ffunction-sections -fdata-sections $<$<BOOL:${MUSTER_WERROR}>:-Werror>)
+                    -fno-plt -ffunction-sections -fdata-sections
+                    $<$<BOOL:${MUSTER_WERROR}>:-Werror>)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 
 include(cmake/layers.cmake)

@@ -20,3 +20,4 @@ set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
                                          INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_custom_command(TARGET mpiexec POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun)
+add_subdirectory(api)

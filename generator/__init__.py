@@ -1,0 +1,1 @@
+"""Turns the function table and the ABIs' constants into headers and entry points."""

@@ -1,0 +1,6 @@
+/* entry.h - what every generated entry point needs. A chapter of the table includes the rest. */
+#pragma once
+
+#include "api/arguments.h"
+#include "api/raise.h"
+#include "api/status.h"
