@@ -154,7 +154,7 @@ static inline int64_t part_at(int member, int poster, int64_t length) {
 }
 
 static inline int64_t part_limit(const struct board *board, int64_t unit) {
-    return round_piece(board) / (board->size - 1) / unit * unit;
+    return round_piece(board) / max64(board->size - 1, 1) / unit * unit;
 }
 
 enum error direct_alltoall(struct board *board, const struct coll_data *in,

@@ -104,8 +104,8 @@ static void index_the_rest(struct match_queue *queue, int ring) {
         if (bucket->oldest) {
             list_append(bucket->oldest, ring_link(entry, ring));
         } else {
+            list_clear(ring_link(entry, ring));
             *bucket = (struct bucket){key, ring_link(entry, ring)};
-            list_clear(bucket->oldest);
             index->used++;
             index->patterns |= 1U << pattern_of(entry->key);
         }

@@ -85,7 +85,7 @@ void send_on_answer(const union wire *wire) {
 }
 
 static void begin(struct send *send, enum net_haste haste) {
-    struct peer *peer = send->peer;
+    struct peer *peer = send->peer = peer_at(envelope_of(send));
     const struct buffer *data = &send->transfer.data;
     bool eager = data->size <= EAGER_LIMIT && (flow_spend(peer, data->size) || flow_renew(peer));
     send->transfer.position = send->wanted = 0;
@@ -151,7 +151,6 @@ static struct request *create(const struct request_class *class, const struct bu
     struct request *request = request_create(class, to.context);
     struct send *send = send_of(request);
     send->transfer.data = *data;
-    send->peer = to.rank == RANK_NULL ? NULL : peer_at(to);
     send->rank = to.rank;
     send->tag = to.tag;
     send->mode = mode;

@@ -58,7 +58,7 @@ static bool gather_packet(struct gather *gather, const struct transfer *transfer
 /* Credits the bytes that the socket took to the packets at the front of the backlog. */
 static void advance(struct peer *peer, int64_t written) {
     struct tcp_link *link = peer->tcp;
-    while (written) {
+    while (written && peer->backlog) {
         struct transfer *transfer = peer->backlog;
         int64_t of_frame = min64(written, (int64_t)(sizeof(struct frame) - link->frame_sent));
         int64_t of_payload = min64(written - of_frame, transfer->end - transfer->position);
