@@ -1,0 +1,136 @@
+/* Collectives keep apart from each other and from messages: many at once, on many communicators,
+ * in different orders on different ranks, and with some ranks running far ahead.
+ * Ranks: 1 2 3 8 5 */
+#include <unistd.h>
+
+#include "message.h"
+
+static int sum_of_ranks(void) {
+    return world_size * (world_size - 1) / 2;
+}
+
+static void test_many_communicators(void) {
+    enum { COUNT = 300 };
+    check_case("many communicators");
+    MPI_Comm comms[COUNT];
+    MPI_Request requests[COUNT];
+    int sums[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        MPI_Comm_dup(i ? comms[i / 2] : MPI_COMM_WORLD, &comms[i]);
+    for (int turn = 0; turn < COUNT; turn++) {
+        int i = world_rank % 2 ? COUNT - 1 - turn : turn;
+        sums[i] = world_rank + i;
+        MPI_Iallreduce(MPI_IN_PLACE, &sums[i], 1, MPI_INT, MPI_SUM, comms[i], &requests[i]);
+    }
+    MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < COUNT; i++) {
+        MPI_Allreduce(MPI_IN_PLACE, &sums[i], 1, MPI_INT, MPI_SUM, comms[i]);
+        CHECK_EQUAL(sums[i], (sum_of_ranks() + i * world_size) * world_size);
+    }
+    for (int i = 0; i < COUNT; i++)
+        MPI_Comm_free(&comms[i]);
+}
+
+/* Whatever a freed communicator's collectives used must be clean for the next one. */
+static void test_short_lived_communicators(void) {
+    for (int round = 0; round < 150; round++) {
+        check_case("short-lived communicator %d", round);
+        MPI_Comm part;
+        int parts = 1 + round % 3, members = 0, sum = round;
+        MPI_Comm_split(MPI_COMM_WORLD, world_rank % parts, 0, &part);
+        MPI_Comm_size(part, &members);
+        for (int i = 0; i < round % 4; i++)
+            MPI_Barrier(part);
+        MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, part);
+        CHECK_EQUAL(sum, round * members);
+        MPI_Comm_free(&part);
+    }
+}
+
+static void test_many_pending_on_one_communicator(void) {
+    enum { COUNT = 60 };
+    check_case("many pending");
+    struct transfer casts[COUNT];
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    for (int i = 0; i < COUNT; i++) {
+        int size = typical_sizes[i % 6], root = i % world_size, sum = world_rank;
+        casts[i] = (struct transfer){root == world_rank ? payload_of(size, i) : payload_new(size),
+                                     MPI_REQUEST_NULL, i};
+        MPI_Ibcast(casts[i].payload.bytes, size, MPI_BYTE, root, comm, &casts[i].request);
+        if (i % 7 == 0) {
+            MPI_Allreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm);
+            CHECK_EQUAL(sum, sum_of_ranks());
+        }
+    }
+    MPI_Comm_free(&comm);
+    for (int i = 0; i < COUNT; i++)
+        finish(casts[world_rank % 2 ? COUNT - 1 - i : i]);
+}
+
+static void test_wildcard_sees_no_collective(void) {
+    check_case("a wildcard");
+    struct transfer receive = start_receive(8, MPI_ANY_SOURCE, MPI_ANY_TAG);
+    int *ranks = check_allocate(world_size, sizeof *ranks);
+    MPI_Allgather(&world_rank, 1, MPI_INT, ranks, 1, MPI_INT, MPI_COMM_WORLD);
+    CHECK_EQUAL(ranks[world_size - 1], world_size - 1);
+    CHECK(!is_done(receive.request));
+    MPI_Barrier(MPI_COMM_WORLD);
+    receive.tag = 5;
+    send_pattern(8, partner(), receive.tag);
+    finish(receive);
+    free(ranks);
+}
+
+/* Rank 0 hears from the others only once they have finished a collective that needs its help. */
+static void test_progress_inside_another_call(void) {
+    check_case("progress");
+    int sum = world_rank;
+    MPI_Request request;
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    for (int peer = 1; world_rank == 0 && peer < world_size; peer++)
+        receive_pattern(8, peer, 1);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, sum_of_ranks());
+    if (world_rank > 0)
+        send_pattern(8, 0, 1);
+
+    /* And the other way round: a message moves while its receiver is in a barrier. */
+    struct transfer receive = start_receive(500000, partner(), 2);
+    if (is_sender())
+        send_pattern(500000, partner(), 2);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (!is_sender())
+        send_pattern(500000, partner(), 2);
+    finish(receive);
+}
+
+static void test_running_ahead(int slow_rank) {
+    enum { CALLS = 1500 };
+    check_case("rank %d is slow", slow_rank);
+    for (int i = 0; i < 2 * CALLS; i++) {
+        int value = world_rank == 0 || i >= CALLS ? i + world_rank : -1, sum = 0;
+        if (world_rank == slow_rank && i % CALLS == 0)
+            usleep(5000);
+        if (i < CALLS) {
+            MPI_Bcast(&value, 1, MPI_INT, 0, MPI_COMM_WORLD);
+            CHECK_EQUAL(value, i);
+        } else {
+            MPI_Reduce(&value, &sum, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+            CHECK(world_rank > 0 || sum == sum_of_ranks() + i * world_size);
+        }
+    }
+}
+
+int main(void) {
+    check_start();
+    test_many_communicators();
+    test_short_lived_communicators();
+    test_many_pending_on_one_communicator();
+    test_wildcard_sees_no_collective();
+    MPI_Barrier(MPI_COMM_WORLD);
+    test_progress_inside_another_call();
+    test_running_ahead(0);
+    test_running_ahead(world_size - 1);
+    return check_finish();
+}
