@@ -157,10 +157,21 @@ static ALWAYS_INLINE void give_request(MPI_Request *handle, const struct request
         request ? HANDLE_AS(MPI_Request, handle_of(HANDLE_REQUEST, request)) : MPI_REQUEST_NULL;
 }
 
-/* These two let the null handle pass, as NULL. */
+/* These let the null handle pass, as NULL. */
 static inline enum error take_hints(const char *name, MPI_Info handle, struct info **info) {
     *info = NULL;
     return handle == MPI_INFO_NULL ? ERROR_NONE : take_info(name, handle, info);
+}
+
+static inline enum error take_optional_comm(const char *name, MPI_Comm handle, struct comm **comm) {
+    *comm = NULL;
+    return handle == MPI_COMM_NULL ? ERROR_NONE : take_comm(name, handle, comm);
+}
+
+static inline enum error take_optional_datatype(const char *name, MPI_Datatype handle,
+                                                struct datatype **type) {
+    *type = NULL;
+    return handle == MPI_DATATYPE_NULL ? ERROR_NONE : take_datatype(name, handle, type);
 }
 
 static inline enum error take_optional_errhandler(const char *name, MPI_Errhandler handle,

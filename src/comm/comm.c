@@ -171,13 +171,10 @@ enum error comm_set_name(struct comm *comm, const char *name) {
     return ERROR_NONE;
 }
 
-enum error comm_get_name(struct comm *comm, char *name, int *length, int capacity) {
-    const char *whole = comm->name ? comm->name : "";
-    size_t kept = strnlen(whole, (size_t)capacity - 1);
-    memcpy(name, whole, kept);
-    name[kept] = '\0';
-    *length = (int)kept;
-    return ERROR_NONE;
+const char *comm_get_name(const struct comm *comm) {
+    if (!comm)
+        return "MPI_COMM_NULL";
+    return comm->name ? comm->name : "";
 }
 
 /* A hint that is missing, or is neither true nor false, changes nothing. */

@@ -44,9 +44,9 @@ enum error comm_remote_size(struct comm *comm, int *size);
 enum error comm_remote_group(struct comm *comm, struct group **group);
 enum error comm_compare(struct comm *first, struct comm *second, enum comparison *result);
 
-/* capacity is the ABI's MPI_MAX_OBJECT_NAME. */
+/* A name is kept whole: the caller cuts it to its ABI's limit. MPI_COMM_NULL has one too. */
 enum error comm_set_name(struct comm *comm, const char *name);
-enum error comm_get_name(struct comm *comm, char *name, int *length, int capacity);
+const char *comm_get_name(const struct comm *comm);
 
 enum error comm_set_info(struct comm *comm, struct info *hints);
 enum error comm_get_info(struct comm *comm, struct info **hints);
