@@ -33,6 +33,7 @@ static struct members slice(int free_dimensions) {
 
 static int neighbor(int dimension, long long steps) {
     struct members line = slice(1 << dimension);
+    CHECK(line.size > 0);
     long long at = members_rank(line) + steps;
     if (!periods[dimension] && (at < 0 || at >= line.size))
         return MPI_PROC_NULL;

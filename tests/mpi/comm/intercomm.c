@@ -94,6 +94,7 @@ static void derive(MPI_Comm comm, struct sides sides) {
 static void one_division(unsigned seed) {
     check_case("seed %u", seed);
     struct members all = seed % 2 ? members_shuffled(seed) : members_from(0, 1);
+    CHECK(world_size >= 2);
     int cut = 1 + (int)seed / 2 % (world_size - 1);
     struct members low = members_part(all, 0, cut);
     struct members high = members_part(all, cut, world_size);
