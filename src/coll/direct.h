@@ -25,9 +25,8 @@ static inline struct board *direct_board(struct context *context, struct coll_fo
     return team_hosts(context)->count == 1 ? direct_seek_board(context) : NULL;
 }
 
-/* Whether a board can reduce pieces of this unit for so many members. */
 static inline bool direct_can_reduce(const struct board *board, const struct reduction *reduction) {
-    return board && reduction->unit * board->size <= BOARD_POST_LIMIT / 2;
+    return board && reduction->unit <= BOARD_POST_LIMIT / 2;
 }
 
 void direct_barrier(struct board *board);

@@ -110,9 +110,7 @@ static NOINLINE enum error reduce_by_schedule(const struct coll_operands *operan
 static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int root,
                                        struct context *context, struct coll_form form) {
     struct reduction reduction = {0};
-    enum error error = root == RANK_NULL
-                           ? ERROR_NONE
-                           : reduction_prepare(&reduction, operands->op, operands->type);
+    enum error error = root == RANK_NULL ? ERROR_NONE : operands_prepare(&reduction, operands);
     if (unlikely(error))
         return error;
     struct board *board = direct_board(context, form);

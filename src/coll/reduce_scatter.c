@@ -1,7 +1,7 @@
 #include "coll/operands.h"
 #include "coll/plan.h"
 
-enum { FEW_RANKS = 16, SHORT_TOTAL = 64 << 10 };
+enum { FEW_RANKS = 16, SHORT_TOTAL = 16 << 10 };
 
 /* Each rank gets every other's part of its block, and folds them. */
 static void fold_own_block(struct schedule *schedule, struct buffer in, struct buffer out,
@@ -60,7 +60,7 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     struct buffer result = operands->in == COLL_IN_PLACE
                                ? buffer_of_bytes(schedule_scratch(schedule, out.size), out.size)
                                : schedule_room_for(schedule, out);
-    if (direct_can_reduce(board, &reduction))
+    if (board && reduction.kernel)
         schedule_note(schedule,
                       direct_reduce_scatter(board, &reduction, in, result.address, starts));
     else if (context_is_inter(context) || (size > FEW_RANKS && in.size <= SHORT_TOTAL))

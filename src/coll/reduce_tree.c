@@ -136,7 +136,8 @@ static void reduce(struct schedule *schedule, const struct team *team, struct bu
     bool holds = take_seat(&tree);
     if (team->size == 1)
         schedule_copy(schedule, tree.out, in);
-    else if (holds && in.size >= HALVING_FROM && (seating.seats > 2 || root == EVERY_MEMBER))
+    else if (holds && in.size >= HALVING_FROM && schedule->reduction.kernel &&
+             (seating.seats > 2 || root == EVERY_MEMBER))
         recursive_halving(&tree);
     else if (holds && root == EVERY_MEMBER)
         recursive_doubling(&tree);

@@ -82,7 +82,7 @@ static enum error scan(const struct coll_operands *operands, bool inclusive,
         return error_set(ERROR_COMM, "merge the two groups first with MPI_Intercomm_merge",
                          "a scan is not defined on an intercommunicator");
     struct reduction reduction;
-    enum error error = reduction_prepare(&reduction, operands->op, operands->type);
+    enum error error = operands_prepare(&reduction, operands);
     if (error)
         return error;
     struct schedule *schedule = schedule_begin(context, form, &reduction);

@@ -84,23 +84,46 @@ void send_on_answer(const union wire *wire) {
     complete(send);
 }
 
+static union wire announce(struct send *send, enum wire_kind kind) {
+    if (kind != WIRE_EAGER && !send->unmatched)
+        send->ticket = request_issue_ticket(request_of(send));
+    send->unmatched = kind != WIRE_EAGER;
+    send->in_net = false;
+    return addressed(envelope_of(send), wire_label(kind, send->unmatched ? send->ticket : 0));
+}
+
+static struct offer offer_of(const struct send *send) {
+    const struct buffer *data = &send->transfer.data;
+    return (struct offer){data->size, data->type ? 0 : (uintptr_t)data->address};
+}
+
 static void begin(struct send *send, enum net_haste haste) {
     struct peer *peer = send->peer = peer_at(envelope_of(send));
-    const struct buffer *data = &send->transfer.data;
-    bool eager = data->size <= EAGER_LIMIT && (flow_spend(peer, data->size) || flow_renew(peer));
+    int64_t length = send->transfer.data.size;
+    bool eager = length <= EAGER_LIMIT && (flow_spend(peer, length) || flow_renew(peer));
     send->transfer.position = send->wanted = 0;
     send->transfer.finished = carry_on;
-    send->unmatched = !eager || send->mode == SEND_SYNCHRONOUS;
-    send->ticket = send->unmatched ? request_issue_ticket(request_of(send)) : 0;
-    enum wire_kind kind = !eager ? WIRE_OFFER : send->unmatched ? WIRE_SYNCHRONOUS : WIRE_EAGER;
-    union wire wire = addressed(envelope_of(send), wire_label(kind, send->ticket));
+    send->unmatched = false;
     if (eager) {
-        transmit(send, wire, data->size, haste);
+        transmit(send,
+                 announce(send, send->mode == SEND_SYNCHRONOUS ? WIRE_SYNCHRONOUS : WIRE_EAGER),
+                 length, haste);
         return;
     }
-    struct offer offer = {data->size, data->type ? 0 : (uintptr_t)data->address};
-    send->in_net = false;
+    union wire wire = announce(send, WIRE_OFFER);
+    struct offer offer = offer_of(send);
     net_send_copy(peer, &wire.header, &offer, sizeof offer);
+}
+
+void send_on_pause(struct peer *peer) {
+    for (struct transfer **place = &peer->backlog; *place; place = &(*place)->next) {
+        struct send *send = CONTAINER_OF(*place, struct send, transfer);
+        if ((*place)->finished != carry_on || send->wanted || net_is_leaving(peer, *place))
+            continue;
+        union wire wire = announce(send, WIRE_OFFER);
+        struct offer offer = offer_of(send);
+        net_replace(peer, place, &wire.header, &offer, sizeof offer);
+    }
 }
 
 /* The whole of a short standard send, with no request. */

@@ -3,5 +3,8 @@
 
 #include "msg/wire.h"
 
+/* Turns the eager messages that are still waiting to leave into offers. */
+void send_on_pause(struct peer *peer);
+
 /* Handles ACCEPT, RECEIPT and WITHDRAWN. */
 void send_on_answer(const union wire *wire);

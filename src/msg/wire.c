@@ -20,8 +20,11 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
         receive_on_withdraw(peer, wire);
         break;
     case WIRE_PAUSE:
+        flow_on_signal(peer, true);
+        send_on_pause(peer);
+        break;
     case WIRE_RESUME:
-        flow_on_signal(peer, wire_kind_of(wire) == WIRE_PAUSE);
+        flow_on_signal(peer, false);
         break;
     case WIRE_ONE_SIDED:
         wire_one_sided(peer, &wire->header, payload, length);

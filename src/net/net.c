@@ -101,22 +101,29 @@ void net_send_copy(struct peer *peer, const struct packet_header *header, const 
     net_send(peer, transfer, NET_NOW);
 }
 
+static void replace(struct peer *peer, struct transfer **place, struct transfer *replacement) {
+    replacement->next = (*place)->next;
+    if (peer->backlog_last == *place)
+        peer->backlog_last = replacement;
+    *place = replacement;
+}
+
+void net_replace(struct peer *peer, struct transfer **place, const struct packet_header *header,
+                 const void *payload, int64_t length) {
+    struct transfer *copy = make_owned(header, length);
+    buffer_write(&copy->data, 0, payload, length);
+    replace(peer, place, copy);
+}
+
+/* The peer counts on the rest of a packet that has started to leave. */
 void net_abandon(struct peer *peer, struct transfer *transfer) {
-    struct transfer **place = &peer->backlog, *before = NULL;
-    while (*place != transfer) {
-        before = *place;
-        place = &before->next;
-    }
-    *place = transfer->next;
-    if (!before && peer->backlog_started) {
-        /* The peer counts on the rest of the packet. */
-        before = make_owned(&transfer->header, transfer->end - transfer->position);
-        memset(before->data.address, 0, (size_t)before->end);
-        before->next = transfer->next;
-        *place = before;
-    }
-    if (peer->backlog_last == transfer)
-        peer->backlog_last = before;
+    struct transfer **place = &peer->backlog;
+    while (*place != transfer)
+        place = &(*place)->next;
+    int64_t rest = net_is_leaving(peer, transfer) ? transfer->end - transfer->position : 0;
+    struct transfer *filler = make_owned(&transfer->header, rest);
+    memset(filler->data.address, 0, (size_t)rest);
+    replace(peer, place, filler);
 }
 
 bool net_has_backlog(void) {

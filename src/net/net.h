@@ -32,7 +32,16 @@ void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste
 void net_send_copy(struct peer *peer, const struct packet_header *header, const void *payload,
                    int64_t length);
 
-/* Gives back an unfinished transfer whose payload the peer will drop. It is never finished. */
+static inline bool net_is_leaving(const struct peer *peer, const struct transfer *transfer) {
+    return transfer == peer->backlog && peer->backlog_started;
+}
+
+/* Puts a copied packet in the place of a transfer in the backlog that is not leaving yet.
+ * That transfer is never finished. */
+void net_replace(struct peer *peer, struct transfer **place, const struct packet_header *header,
+                 const void *payload, int64_t length);
+
+/* Gives back an unfinished transfer whose packet the peer will ignore. It is never finished. */
 void net_abandon(struct peer *peer, struct transfer *transfer);
 
 bool net_has_backlog(void);

@@ -10,6 +10,7 @@ enum {
     ALWAYS_WATCHED = 8, /* polling so few idle rings costs less than the inbox would */
     SWEEP_PERIOD = 1 << 12,
     PIECES_PER_PACKET = 4,
+    PIECES_PER_FLUSH = 32, /* then the other direction and other peers get a turn */
 };
 
 static struct seat *own_seat;
@@ -122,13 +123,13 @@ static bool send_piece(struct peer *peer, struct transfer *transfer) {
 }
 
 bool shm_flush(struct peer *peer) {
-    bool sent = false;
-    while (peer->backlog && send_piece(peer, peer->backlog)) {
-        sent = true;
+    int pieces = 0;
+    for (; pieces < PIECES_PER_FLUSH && peer->backlog && send_piece(peer, peer->backlog);
+         pieces++) {
         if (peer->backlog->position == peer->backlog->end)
             peer_finish_transfer(peer);
     }
-    return sent;
+    return pieces > 0;
 }
 
 static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,

@@ -15,7 +15,7 @@ void shm_open_link(struct peer *peer, int local);
 bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
                   size_t length);
 
-/* Sends as much of the peer's backlog as there is room for. Returns whether there was any. */
+/* Sends some of the peer's backlog. Returns whether there was room for any. */
 bool shm_flush(struct peer *peer);
 
 /* Takes at most one slot from each watched ring: looking at the slot after it would cost a cache

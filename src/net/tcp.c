@@ -67,10 +67,8 @@ bool tcp_flush(struct peer *peer) {
     }
     if (link->out->wants_room)
         return false;
-    bool sent = false;
-    int64_t written = 0;
-    while (peer->backlog && (written = stream_write(peer)) > 0)
-        sent = true;
+    int64_t written = peer->backlog ? stream_write(peer) : 0;
+    bool sent = written > 0;
     /* After a failure, the next read finds the connection ended. */
     connection_watch_for_room(link->out, peer->backlog && written == 0);
     link->held_back = 0;

@@ -12,7 +12,7 @@ void tcp_expect_hangups(void);
  * it, and throw away what we sent last. */
 void tcp_stop(void);
 
-/* Writes as much of the peer's backlog as the socket takes. Returns whether it took any. */
+/* Writes some of the peer's backlog. Returns whether the socket took any. */
 bool tcp_flush(struct peer *peer);
 
 /* Says whether the transfer that has just joined the backlog should wait for more of its burst.
