@@ -167,8 +167,9 @@ class Body:
         if parameter.direction is Direction.FREED:
             return ["if (!outcome)", f"    {give}({name}, NULL);"]
         if parameter.length:
+            length = self.expand(parameter.length)
             return [
-                f"for (int64_t item = 0; !outcome && item < {self.expand(parameter.length)}; item++)",
+                f"for (int64_t item = 0; !outcome && item < {length}; item++)",
                 f"    {give}(&{name}[item], {name}_[item]);",
             ]
         return [f"{give}({name}, {name}_);"]

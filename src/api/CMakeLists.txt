@@ -23,6 +23,11 @@ add_custom_command(OUTPUT ${generated}/stamp BYPRODUCTS ${entry_points} ${header
                    COMMENT "Generating mpi.h and the entry points" VERBATIM)
 add_custom_target(mpi_generated DEPENDS ${generated}/stamp)
 
+if(MUSTER_TESTS)
+    add_test(NAME unit/generator COMMAND ${MUSTER_PYTHON} -B -m unittest discover -s generator -t .
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endif()
+
 function(place_library target folder name version)
     set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})

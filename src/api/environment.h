@@ -6,6 +6,14 @@
 #define LIBRARY_VERSION "Muster " MUSTER_VERSION " (" ABI_TITLE " ABI)"
 #define INFO_LIMITS ((struct info_limits){MPI_MAX_INFO_KEY, MPI_MAX_INFO_VAL})
 
+static inline enum error check_info_key(const char *name, const char *key) {
+    return check_pointer(name, key) ? ERROR_INFO_KEY : ERROR_NONE;
+}
+
+static inline enum error check_info_value(const char *name, const char *value) {
+    return check_pointer(name, value) ? ERROR_INFO_VALUE : ERROR_NONE;
+}
+
 enum error check_thread_level(const char *name, int level);
 
 /* Every thread level is provided as it is asked for. */

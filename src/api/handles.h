@@ -105,7 +105,6 @@ static ALWAYS_INLINE uint64_t handle_of(enum handle_kind kind, const void *objec
 
 /* For one kind: find_NAME, which gives NULL for a bad handle; take_NAME, which fails on one; and
  * give_NAME, which turns NULL into the null handle. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types. */
 #define HANDLE_FUNCTIONS(name, kind, type, null, class)                                            \
     static ALWAYS_INLINE struct name *find_##name(type handle) {                                   \
         return handle_find(kind, &name##_pool, HANDLE_BITS(handle));                               \
@@ -121,7 +120,6 @@ static ALWAYS_INLINE uint64_t handle_of(enum handle_kind kind, const void *objec
     static ALWAYS_INLINE void give_##name(type *handle, const struct name *object) {               \
         *handle = object ? HANDLE_AS(type, handle_of(kind, object)) : (null);                      \
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 HANDLE_FUNCTIONS(comm, HANDLE_COMM, MPI_Comm, MPI_COMM_NULL, ERROR_COMM)
 HANDLE_FUNCTIONS(datatype, HANDLE_DATATYPE, MPI_Datatype, MPI_DATATYPE_NULL, ERROR_TYPE)
