@@ -45,9 +45,8 @@ static int invoke(const char *function, int code, const struct errhandler *handl
     return code;
 }
 
-/* handler may be NULL, to return the error. */
-static int raise_and_leave(const char *function, enum error error, struct errhandler *handler,
-                           uint64_t bits) {
+int raise_on_handle(const char *function, enum error error, struct errhandler *handler,
+                    uint64_t bits) {
     struct context *context = blamed;
     blamed = NULL;
     int code = error_code_of(error);
@@ -69,7 +68,7 @@ static struct comm *comm_in_charge(const struct context *context) {
 int raise_on_comm(const char *function, enum error error, struct comm *comm) {
     if (!comm)
         comm = comm_in_charge(blamed);
-    return raise_and_leave(function, error, comm->errhandler, handle_of(HANDLE_COMM, comm));
+    return raise_on_handle(function, error, comm->errhandler, handle_of(HANDLE_COMM, comm));
 }
 
 int raise_on_request(const char *function, enum error error, struct request *request) {
@@ -85,12 +84,12 @@ int raise_on_errhandler(const char *function, enum error error, struct errhandle
         return raise_on_comm(function, error, NULL);
     uint64_t null =
         handler->kind == OWNER_SESSION ? HANDLE_BITS(MPI_SESSION_NULL) : HANDLE_BITS(MPI_COMM_NULL);
-    return raise_and_leave(function, error, handler, null);
+    return raise_on_handle(function, error, handler, null);
 }
 
 int raise_on_file(const char *function, enum error error, const void *file) {
     (void)file;
-    return raise_and_leave(function, error, NULL, 0);
+    return raise_on_handle(function, error, NULL, 0);
 }
 
 bool raise_blame(struct context *context) {

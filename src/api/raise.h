@@ -21,6 +21,10 @@ COLD int raise_on_request(const char *function, enum error error, struct request
 COLD int raise_on_message(const char *function, enum error error, struct message *message);
 COLD int raise_on_errhandler(const char *function, enum error error, struct errhandler *handler);
 
+/* For any object, given its handler and its handle. With no handler, the error is returned. */
+COLD int raise_on_handle(const char *function, enum error error, struct errhandler *handler,
+                         uint64_t bits);
+
 /* The default handler of files returns the error, and the tool interface has no handlers. */
 COLD int raise_on_file(const char *function, enum error error, const void *file);
 #define raise_on_tool raise_on_file

@@ -99,6 +99,11 @@ static void push(struct attribute_owner owner, struct keyval *keyval, enum attri
     *owner.list = attribute;
 }
 
+void attribute_preset(struct attribute_owner owner, enum predefined_keyval keyval,
+                      enum attribute_flavor flavor, intptr_t value) {
+    push(owner, pool_find(&keyval_pool, keyval), flavor, (void *)value);
+}
+
 static struct attributes *find(struct attribute_owner owner, const struct keyval *keyval) {
     struct attributes *attribute = *owner.list;
     while (attribute && attribute->keyval != keyval)

@@ -76,6 +76,9 @@ struct attribute_owner {
 
 enum error attribute_set(struct attribute_owner owner, struct keyval *keyval,
                          enum attribute_flavor flavor, void *value);
+/* Gives one object a predefined attribute, which the user can only read. */
+void attribute_preset(struct attribute_owner owner, enum predefined_keyval keyval,
+                      enum attribute_flavor flavor, intptr_t value);
 /* Leaves *value alone when there is none. */
 enum error attribute_get(struct attribute_owner owner, struct keyval *keyval,
                          enum attribute_flavor flavor, void **value, bool *found);

@@ -162,12 +162,15 @@ enum error comm_compare(struct comm *first, struct comm *second, enum comparison
     return ERROR_NONE;
 }
 
-/* Leading spaces in a name count, and trailing ones do not. */
-enum error comm_set_name(struct comm *comm, const char *name) {
-    free(comm->name);
-    comm->name = memory_copy_text(name);
+void name_assign(char **slot, const char *name) {
+    free(*slot);
+    *slot = memory_copy_text(name);
     for (size_t length = strlen(name); length > 0 && name[length - 1] == ' '; length--)
-        comm->name[length - 1] = '\0';
+        (*slot)[length - 1] = '\0';
+}
+
+enum error comm_set_name(struct comm *comm, const char *name) {
+    name_assign(&comm->name, name);
     return ERROR_NONE;
 }
 

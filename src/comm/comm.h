@@ -48,6 +48,9 @@ enum error comm_compare(struct comm *first, struct comm *second, enum comparison
 enum error comm_set_name(struct comm *comm, const char *name);
 const char *comm_get_name(const struct comm *comm);
 
+/* Replaces any object's name. Leading spaces count, and trailing ones do not. */
+void name_assign(char **slot, const char *name);
+
 enum error comm_set_info(struct comm *comm, struct info *hints);
 enum error comm_get_info(struct comm *comm, struct info **hints);
 
