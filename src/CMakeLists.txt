@@ -11,6 +11,7 @@ muster_layer(net boot type)
 muster_layer(msg net)
 muster_layer(coll msg)
 muster_layer(comm coll)
+muster_layer(rma comm)
 # Linked statically too: each shared library that mpiexec loads adds to every job's start-up.
 find_library(EVENT_ARCHIVE libevent_core.a REQUIRED)
 muster_layer(launch job ${EVENT_ARCHIVE})

@@ -1,0 +1,224 @@
+#include "rma/access.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "net/copy.h"
+#include "rma/channel.h"
+#include "rma/reach.h"
+
+enum { WIDEST_SWAP = 16 };
+
+static COLD enum error not_open(const struct window *window, int rank) {
+    if (window->epoch == EPOCH_START)
+        return error_set(ERROR_RMA_SYNC, "add it to the group",
+                         "rank %d is not in the group that was given to MPI_Win_start", rank);
+    return error_set(ERROR_RMA_SYNC,
+                     "call MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all first",
+                     "no access epoch is open on rank %d of the window", rank);
+}
+
+static COLD enum error mismatch(const char *side, int64_t size, const char *other, int64_t room) {
+    return error_set(ERROR_TYPE, "give both sides matching counts and datatypes",
+                     "the %s has %" PRId64 " bytes, but the %s has %" PRId64, side, size, other,
+                     room);
+}
+
+static COLD enum error unreachable(int rank) {
+    return error_set(ERROR_RMA_RANGE,
+                     "check the buffer, and keep a window's memory allocated until MPI_Win_free",
+                     "data could not be copied to or from rank %d's window: %s", rank,
+                     strerror(errno));
+}
+
+/* Whether the target's bytes lie in the member's part. *offset is that of its displacement. */
+static ALWAYS_INLINE bool is_in_range(const struct member *member, const struct target *target,
+                                      int64_t *offset) {
+    const struct datatype *type = target->type;
+    int64_t first, last, to_last;
+    if (__builtin_mul_overflow(target->displacement, member->unit, offset) ||
+        __builtin_mul_overflow(target->count - 1, type->extent, &to_last) ||
+        __builtin_add_overflow(*offset, type->true_lower_bound, &first) ||
+        __builtin_add_overflow(first, to_last, &last))
+        return false;
+    int64_t highest = member->size - type->true_extent;
+    return (first | last) >= 0 && first <= highest && last <= highest;
+}
+
+/* Others check a dynamic window's addresses for themselves. */
+static NOINLINE enum error check_unusual_range(struct window *window, int rank,
+                                               int64_t displacement, struct buffer data) {
+    const struct member *member = &window->members[rank];
+    if (!data.size)
+        return ERROR_NONE;
+    if (window->flavor != FLAVOR_DYNAMIC)
+        return error_set(
+            displacement < 0 ? ERROR_DISP : ERROR_RMA_RANGE,
+            "check the displacement, which counts in the target's units, and the count",
+            "%" PRId64 " bytes at displacement %" PRId64 " do not lie in rank %d's "
+            "window of %" PRId64 " bytes, whose unit is %" PRId64,
+            data.size, displacement, rank, member->size, member->unit);
+    if (rank == window->rank && !regions_cover(&window->regions, &data, 0, data.size))
+        return error_set(ERROR_RMA_RANGE, "attach the memory with MPI_Win_attach first",
+                         "the %" PRId64 " bytes at address %#" PRIx64 " are not attached",
+                         data.size, displacement);
+    return ERROR_NONE;
+}
+
+/* Checks an access and finds its data, which is empty when there is nothing to do. */
+static ALWAYS_INLINE enum error locate(const struct target *target, struct buffer *data,
+                                       struct request **request) {
+    struct window *window = target->window;
+    if (request)
+        *request = request_done;
+    *data = (struct buffer){0};
+    if (unlikely(target->rank == RANK_NULL))
+        return ERROR_NONE;
+    const struct member *member = &window->members[target->rank];
+    if (unlikely(!(window->all_open | member->open)))
+        return not_open(window, target->rank);
+    int64_t offset = 0;
+    bool in_range = is_in_range(member, target, &offset);
+    *data = buffer_of((char *)((uintptr_t)member->base + offset), target->count, target->type);
+    return likely(in_range)
+               ? ERROR_NONE
+               : check_unusual_range(window, target->rank, target->displacement, *data);
+}
+
+/* MPI_Win_lock_all locks a distant member only when it is first accessed. */
+static struct channel *channel_for(struct window *window, int rank) {
+    struct channel *channel = channel_of(window, rank);
+    if (window->all_locked && !channel->locked && !window->members[rank].sharer) {
+        channel->locked = true;
+        channel->gate = GATE_SHARED;
+    }
+    return channel;
+}
+
+static ALWAYS_INLINE void copy(struct buffer to, struct buffer from, int64_t length) {
+    if (unlikely(to.type || from.type))
+        buffer_copy(&(struct buffer){to.address, to.type, to.size},
+                    &(struct buffer){from.address, from.type, from.size}, length);
+    else if (length <= CACHE_LINE)
+        copy_short(to.address, from.address, (size_t)length);
+    else
+        memmove(to.address, from.address, length);
+}
+
+static NOINLINE enum error put_unmapped(struct window *window, int rank, struct buffer origin,
+                                        struct buffer data, struct request **request) {
+    const struct peer *peer = reach_choose(window, rank, &data, false);
+    if (peer)
+        return reach_put(peer, data.address, &origin, origin.size) ? ERROR_NONE : unreachable(rank);
+    channel_put(channel_for(window, rank), &origin, &data, request);
+    return ERROR_NONE;
+}
+
+static NOINLINE enum error get_unmapped(struct window *window, int rank, struct buffer origin,
+                                        struct buffer data, struct request **request) {
+    const struct peer *peer = reach_choose(window, rank, &data, false);
+    if (peer)
+        return reach_get(peer, data.address, &origin, data.size) ? ERROR_NONE : unreachable(rank);
+    channel_get(channel_for(window, rank), &origin, &data, request);
+    return ERROR_NONE;
+}
+
+enum error access_put(struct buffer origin, struct target target, struct request **request) {
+    struct buffer data;
+    enum error error = locate(&target, &data, request);
+    if (unlikely(error || !origin.size || target.rank == RANK_NULL))
+        return error;
+    if (unlikely(origin.size > data.size))
+        return mismatch("origin", origin.size, "target", data.size);
+    if (!target.window->members[target.rank].mapped)
+        return put_unmapped(target.window, target.rank, origin, data, request);
+    copy(data, origin, origin.size);
+    return ERROR_NONE;
+}
+
+enum error access_get(struct buffer origin, struct target target, struct request **request) {
+    struct buffer data;
+    enum error error = locate(&target, &data, request);
+    if (unlikely(error || !data.size))
+        return error;
+    if (unlikely(data.size > origin.size))
+        return mismatch("target", data.size, "origin", origin.size);
+    if (!target.window->members[target.rank].mapped)
+        return get_unmapped(target.window, target.rank, origin, data, request);
+    copy(origin, data, data.size);
+    return ERROR_NONE;
+}
+
+static NOINLINE enum error update_unmapped(struct window *window, int rank,
+                                           const struct update *update, struct site *site,
+                                           struct request **request) {
+    site->owner = reach_choose(window, rank, &site->data, true);
+    if (site->owner)
+        return update_apply(window, update, site) ? ERROR_NONE : unreachable(rank);
+    channel_update(channel_for(window, rank), update, &site->data, site->length, request);
+    return ERROR_NONE;
+}
+
+/* Without a result, the operand may be shorter than the target, as a message may be. */
+static ALWAYS_INLINE enum error run_update(struct update *update, bool fetches,
+                                           const struct target *target, struct request **request) {
+    struct site site = {0};
+    enum error error = locate(target, &site.data, request);
+    if (unlikely(error || target->rank == RANK_NULL))
+        return error;
+    if (update->op == OP_NO_OP)
+        update->operand = (struct buffer){0};
+    int64_t operand = update->operand.size;
+    int64_t full = update_operand_length(update->op, site.data.size);
+    if (unlikely(operand != full && (fetches || operand > full || operand % update->unit)))
+        return mismatch("origin", operand, "target", site.data.size);
+    if (unlikely(fetches && update->result.size < site.data.size))
+        return mismatch("target", site.data.size, "result", update->result.size);
+    site.length = fetches ? site.data.size : operand;
+    if (unlikely(!site.length))
+        return ERROR_NONE;
+    const struct member *member = &target->window->members[target->rank];
+    site.sharer = member->sharer;
+    if (!member->mapped)
+        return update_unmapped(target->window, target->rank, update, &site, request);
+    update_apply(target->window, update, &site);
+    return ERROR_NONE;
+}
+
+enum error access_accumulate(struct buffer origin, struct target target, struct op *op,
+                             struct request **request) {
+    struct update update = {.operand = origin};
+    enum error error = update_prepare(&update, op, target.type);
+    return unlikely(error) ? error : run_update(&update, false, &target, request);
+}
+
+enum error access_get_accumulate(struct buffer origin, struct buffer result, struct target target,
+                                 struct op *op, struct request **request) {
+    struct update update = {.operand = origin, .result = result};
+    enum error error = update_prepare(&update, op, target.type);
+    return unlikely(error) ? error : run_update(&update, true, &target, request);
+}
+
+enum error access_fetch_and_op(struct buffer origin, struct buffer result, struct target target,
+                               struct op *op) {
+    if (unlikely(!target.type->predefined))
+        return error_set(ERROR_TYPE, "use MPI_Get_accumulate for a derived datatype",
+                         "the datatype is not predefined");
+    return access_get_accumulate(origin, result, target, op, NULL);
+}
+
+enum error access_compare_and_swap(const void *origin, const void *compare, void *result,
+                                   struct target target) {
+    char values[2 * WIDEST_SWAP];
+    int64_t size = target.type->size;
+    struct update update = {.operand = buffer_of_bytes(values, 2 * size),
+                            .result = buffer_of_bytes(result, size)};
+    enum error error = update_prepare_swap(&update, target.type);
+    if (unlikely(error))
+        return error;
+    if (likely(target.rank != RANK_NULL)) {
+        copy_short(values, origin, (size_t)size & (2 * WIDEST_SWAP - 1));
+        copy_short(values + size, compare, (size_t)size & (2 * WIDEST_SWAP - 1));
+    }
+    return run_update(&update, true, &target, NULL);
+}

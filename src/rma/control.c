@@ -1,0 +1,34 @@
+#include "rma/control.h"
+
+#include <sched.h>
+
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "net/doorbell.h"
+
+enum { SPINS_BEFORE_YIELD = 256 };
+
+int64_t control_size(int sharer_count) {
+    return round_up(offsetof(struct control, posts) + sharer_count * sizeof(atomic_uint),
+                    alignof(struct control));
+}
+
+void control_wake_sharers(const struct window *window) {
+    if (atomic_load(&boot_job.segment->sleepers))
+        for (int i = 0; i < window->sharer_count; i++)
+            doorbell_ring(window->sharers[i].seat);
+}
+
+void control_pause(int turn) {
+    if (turn < SPINS_BEFORE_YIELD && !boot_job.segment->plan.crowded)
+        cpu_relax();
+    else
+        sched_yield();
+}
+
+void control_await_guard(struct control *control) {
+    for (int turn = 0; atomic_load_explicit(&control->guard, memory_order_relaxed) ||
+                       atomic_exchange_explicit(&control->guard, true, memory_order_acquire);
+         turn++)
+        control_pause(turn);
+}

@@ -1,0 +1,278 @@
+/* create.c - the making of a window. The members introduce themselves to each other. Where a host
+ * has several, the first makes an annex, with their control blocks and then their parts of an
+ * allocated window, and all agree on whether that worked. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
+#include "coll/coll.h"
+#include "msg/helper.h"
+#include "rma/control.h"
+#include "rma/hints.h"
+#include "rma/protocol.h"
+
+enum { POLL_MASK = 255, SERVED_POLL_MASK = 15 };
+
+/* In order of gravity: the members act on the worst. */
+enum trouble {
+    TROUBLE_NONE,
+    TROUBLE_UNMAPPED, /* private memory may still do */
+    TROUBLE_NO_THREAD,
+    TROUBLE_NO_MEMORY,
+    TROUBLE_APART, /* a shared window would span hosts */
+};
+
+struct introduction {
+    int64_t size, unit;
+    char *base;
+    uint32_t number;
+    uint8_t alignment_bits;
+    bool packed; /* its part starts where the one before ends */
+    bool shares;
+    uint8_t trouble;
+};
+
+struct making {
+    struct window *window;
+    const struct window_plan *plan;
+    struct context *parent;
+    struct introduction *all;
+};
+
+static bool is_allocated(const struct window *window) {
+    return window->flavor == FLAVOR_ALLOCATE || window->flavor == FLAVOR_SHARED;
+}
+
+/* The caller has filled in its own entry of all. */
+static void exchange(struct context *parent, void *all, int64_t size) {
+    struct coll_data out = {.address = all, .count = size, .type = datatype_named(DATATYPE_BYTE)};
+    coll_allgather(&(struct coll_data){.address = COLL_IN_PLACE}, &out, parent, COLL_BLOCKING);
+}
+
+static enum trouble agree(struct context *parent, int trouble) {
+    int worst = TROUBLE_NONE;
+    struct coll_operands operands = {.in = &trouble,
+                                     .out = &worst,
+                                     .count = 1,
+                                     .type = datatype_named(DATATYPE_INT),
+                                     .op = op_named(OP_MAX)};
+    coll_allreduce(&operands, parent, COLL_BLOCKING);
+    return worst;
+}
+
+static void find_sharers(struct window *window, bool may_share) {
+    struct segment *segment = boot_job.segment;
+    const struct job_plan *job = &segment->plan;
+    window->sharers = memory_zeroed(min64(window->size, job->local_count), sizeof(struct sharer));
+    window->sharer_count = 0;
+    for (int rank = 0; rank < window->size; rank++) {
+        int process = window_process(window, rank);
+        window->members[rank].sharer = NULL;
+        if (rank != window->rank && (!may_share || process >= job->size))
+            continue;
+        struct job_place place = segment_place(segment, process);
+        if (place.host != job->host)
+            continue;
+        struct sharer *sharer = &window->sharers[window->sharer_count++];
+        *sharer = (struct sharer){.seat = segment_seat(segment, place.local), .rank = rank};
+        window->members[rank].sharer = sharer;
+    }
+    window->self = window->members[window->rank].sharer;
+    window->all_sharers_map = is_allocated(window);
+}
+
+static int64_t alignment_of(const struct window *window, int64_t size) {
+    int64_t page = getpagesize();
+    return max64(hints_alignment(window), size >= 4 * page ? page : 2 * (int64_t)CACHE_LINE);
+}
+
+static enum trouble allocate_privately(struct window *window, int64_t size) {
+    int64_t alignment = alignment_of(window, size), start = round_up(control_size(1), alignment);
+    if (!annex_could_fit(size) || posix_memalign(&window->private_memory, alignment, start + size))
+        return TROUBLE_NO_MEMORY;
+    window->self->control = memset(window->private_memory, 0, control_size(1));
+    if (is_allocated(window))
+        window->members[window->rank].base = (char *)window->private_memory + start;
+    return TROUBLE_NONE;
+}
+
+/* Does all that needs no other rank, since a packet may come as soon as one has heard from us. */
+static enum trouble prepare(struct window *window, const struct window_plan *plan) {
+    bool all_mapped = window->sharer_count == window->size && is_allocated(window);
+    if (window->flavor == FLAVOR_SHARED && !all_mapped)
+        return TROUBLE_APART;
+    window->members[window->rank].base = plan->base;
+    window->members[window->rank].mapped = true;
+    if (!all_mapped && window->size > 1 && !window->served) {
+        protocol_start();
+        window->served = helper_hold(protocol_advance);
+        if (!window->served)
+            return TROUBLE_NO_THREAD;
+    }
+    window->poll_mask = window->served ? SERVED_POLL_MASK : POLL_MASK;
+    int64_t size = is_allocated(window) ? plan->size : 0;
+    if (window->sharer_count == 1)
+        return allocate_privately(window, size);
+    return annex_could_fit(size) ? TROUBLE_NONE : TROUBLE_NO_MEMORY;
+}
+
+/* Returns the size of the annex. With memory set, it also points the sharers into it. */
+static int64_t lay_out(const struct making *making, char *memory, int64_t *alignment) {
+    struct window *window = making->window;
+    int64_t control = control_size(window->sharer_count), end = control * window->sharer_count;
+    bool packed = false;
+    for (int i = 0; i < window->sharer_count; i++)
+        packed |= making->all[window->sharers[i].rank].packed;
+    bool first = true;
+    for (int i = 0; i < window->sharer_count; i++) {
+        struct sharer *sharer = &window->sharers[i];
+        const struct introduction *other = &making->all[sharer->rank];
+        if (memory)
+            sharer->control = (struct control *)(memory + i * control);
+        if (!is_allocated(window))
+            continue;
+        *alignment = max64(*alignment, INT64_C(1) << other->alignment_bits);
+        if (first || !packed)
+            end = round_up(end, INT64_C(1) << other->alignment_bits);
+        first &= !other->size;
+        window->members[sharer->rank].mapped = memory != NULL;
+        window->members[sharer->rank].base = memory ? memory + end : NULL;
+        end += other->size;
+    }
+    return end;
+}
+
+/* Every member takes part, whether or not it has company on its host. */
+static enum trouble share(const struct making *making) {
+    struct window *window = making->window;
+    struct annex *annexes = memory_zeroed(window->size, sizeof *annexes);
+    bool shares = window->sharer_count > 1, leads = window->self == window->sharers;
+    int64_t alignment = 1, size = shares ? lay_out(making, NULL, &alignment) : 0;
+    bool fits = annex_could_fit(size);
+    if (shares && leads && fits)
+        window->shared_memory =
+            annex_create(boot_job.segment, boot_job.segment_file, size, alignment, &window->annex);
+    if (window->shared_memory)
+        annexes[window->rank] = window->annex;
+    exchange(making->parent, annexes, sizeof *annexes);
+    window->annex = annexes[window->sharers[0].rank];
+    free(annexes);
+    if (shares && !leads && window->annex.size)
+        window->shared_memory = annex_map(&window->annex, boot_job.segment_file, alignment);
+    if (window->shared_memory)
+        lay_out(making, window->shared_memory, &alignment);
+    return agree(making->parent, !fits                              ? TROUBLE_NO_MEMORY
+                                 : shares && !window->shared_memory ? TROUBLE_UNMAPPED
+                                                                    : TROUBLE_NONE);
+}
+
+static enum trouble attempt(const struct making *making, bool may_share) {
+    struct window *window = making->window;
+    const struct window_plan *plan = making->plan;
+    find_sharers(window, may_share);
+    making->all[window->rank] = (struct introduction){
+        .size = plan->size,
+        .unit = plan->unit,
+        .base = plan->base,
+        .number = window->object.number,
+        .alignment_bits = __builtin_ctzll(alignment_of(window, plan->size)),
+        .packed = window->flavor == FLAVOR_SHARED && !hints_allow_gaps(window),
+        .shares = window->sharer_count > 1,
+        .trouble = prepare(window, plan)};
+    exchange(making->parent, making->all, sizeof *making->all);
+    enum trouble worst = TROUBLE_NONE;
+    bool anyone_shares = false;
+    for (int rank = 0; rank < window->size; rank++) {
+        const struct introduction *other = &making->all[rank];
+        struct member *member = &window->members[rank];
+        member->size = other->size;
+        member->unit = other->unit;
+        member->number = other->number;
+        if (rank != window->rank) {
+            member->base = other->base;
+            member->mapped = false;
+        }
+        worst = max64(worst, other->trouble);
+        anyone_shares |= other->shares;
+    }
+    return !worst && anyone_shares ? share(making) : worst;
+}
+
+static COLD enum error explain(const struct making *making, enum trouble trouble) {
+    if (trouble == TROUBLE_APART)
+        return error_set(ERROR_RMA_SHARED,
+                         "pass a communicator from MPI_Comm_split_type with MPI_COMM_TYPE_SHARED",
+                         "the communicator's ranks are not all on one host, in one job");
+    if (trouble == TROUBLE_NO_THREAD)
+        return error_set(ERROR_OTHER, "raise the limit on processes (`ulimit -u`)",
+                         "a rank could not start the thread that serves its window");
+    double total = 0;
+    for (int rank = 0; rank < making->window->size; rank++)
+        total += (double)making->all[rank].size;
+    return error_set(ERROR_NO_MEM,
+                     "ask for less, spread the ranks over more hosts, or raise `ulimit -v`",
+                     "the window's memory could not be had: this rank asks for %" PRId64
+                     " bytes, and all ranks together for %.0f",
+                     making->plan->size, total);
+}
+
+static void preset_attributes(struct window *window, const struct window_plan *plan) {
+    struct attribute_owner owner = window_as_owner(window);
+    attribute_preset(owner, KEYVAL_WIN_BASE, ATTRIBUTE_POINTER,
+                     (intptr_t)window->members[window->rank].base);
+    attribute_preset(owner, KEYVAL_WIN_SIZE, ATTRIBUTE_ADDRESS, plan->size);
+    attribute_preset(owner, KEYVAL_WIN_DISP_UNIT, ATTRIBUTE_INTEGER, plan->unit);
+    attribute_preset(owner, KEYVAL_WIN_CREATE_FLAVOR, ATTRIBUTE_INTEGER, plan->labels.flavor);
+    attribute_preset(owner, KEYVAL_WIN_MODEL, ATTRIBUTE_INTEGER, plan->labels.model);
+}
+
+static enum error check_plan(const struct window_plan *plan, const struct comm *comm) {
+    if (plan->unit <= 0)
+        return error_set(ERROR_DISP, "pass 1 to count displacements in bytes",
+                         "the displacement unit is %" PRId64, plan->unit);
+    return comm_require_intra(comm);
+}
+
+static struct window *begin(const struct window_plan *plan, struct context *parent) {
+    struct window *window = pool_take_zeroed(&window_pool);
+    hints_set(window, plan->hints);
+    window->flavor = plan->flavor;
+    window->size = parent->group->size;
+    window->rank = parent->rank;
+    window->faulty_rank = UNDEFINED;
+    window->members = memory_zeroed(window->size, sizeof *window->members);
+    window->context = context_create(context_derive_id(parent), parent->group, NULL);
+    window->errhandler = errhandler_hold(pool_find(&errhandler_pool, ERRHANDLER_FATAL));
+    list_clear(&window->used);
+    list_clear(&window->awaited);
+    return window;
+}
+
+enum error window_create(const struct window_plan *plan, struct comm *comm, void *base,
+                         struct window **result) {
+    enum error error = check_plan(plan, comm);
+    if (error)
+        return error;
+    struct window *window = begin(plan, comm->context);
+    struct making making = {window, plan, comm->context,
+                            memory_zeroed(window->size, sizeof *making.all)};
+    bool must_share = plan->flavor == FLAVOR_SHARED;
+    enum trouble trouble = attempt(&making, must_share || !boot_job.segment->plan.tcp_only);
+    if (trouble == TROUBLE_UNMAPPED && !must_share) {
+        window_drop_memory(window);
+        trouble = attempt(&making, false);
+    }
+    error = trouble ? explain(&making, trouble) : ERROR_NONE;
+    free(making.all);
+    if (error) {
+        window_destroy(window);
+        return error;
+    }
+    preset_attributes(window, plan);
+    if (base)
+        memcpy(base, &window->members[window->rank].base, sizeof(void *));
+    *result = window;
+    return ERROR_NONE;
+}

@@ -1,0 +1,216 @@
+/* passive.c - epochs in which the target takes no part. A sharer's lock is taken at once, in shared
+ * memory. Any other's is asked for by the first packet that goes there. */
+#include "msg/wait.h"
+#include "rma/channel.h"
+#include "rma/control.h"
+#include "rma/epoch.h"
+#include "rma/guest.h"
+
+enum {
+    COURTESY_TURNS = 64,
+    SYNC_POLL_MASK = 15,
+};
+
+/* A program may spin on these calls until another rank acts, which may need our progress or core.
+ */
+static inline void poll_now_and_then(unsigned mask) {
+    static unsigned calls;
+    if (unlikely((++calls & mask) == 0))
+        wait_test();
+}
+
+struct bid {
+    struct control *control;
+    bool exclusive;
+};
+
+static bool has_won(void *argument) {
+    const struct bid *bid = argument;
+    return control_retry_lock(bid->control, bid->exclusive);
+}
+
+static NOINLINE void await_lock(struct control *control, bool exclusive) {
+    atomic_fetch_add(&control->lock_waiters, 1);
+    wait_until(has_won, &(struct bid){control, exclusive});
+    atomic_fetch_sub(&control->lock_waiters, 1);
+}
+
+/* Readers that overlap could keep a writer out for ever, so they hold back while anyone waits. But
+ * only for a while: a reader that is in may be waiting for this one. */
+static inline bool try_politely(struct control *control, bool exclusive) {
+    for (int turn = 0; !exclusive && turn < COURTESY_TURNS &&
+                       unlikely(atomic_load_explicit(&control->lock_waiters, memory_order_relaxed));
+         turn++)
+        wait_test();
+    return control_try_lock(control, exclusive);
+}
+
+static inline void unlock_sharer(struct window *window, const struct sharer *sharer) {
+    if (unlikely(control_unlock(window, sharer->control)) && sharer == window->self)
+        guest_retry_locks();
+}
+
+static NOINLINE void flush_one(struct channel *channel, enum depth depth) {
+    channel_flush(channel, depth, 0);
+    channel_await(channel);
+}
+
+/* A lock that was never sent is never taken. */
+static void flush_and_unlock(struct channel *channel) {
+    bool sent = channel->locked && (channel->batch || !channel->gate);
+    if (!sent)
+        channel->gate = 0;
+    channel->locked = false;
+    channel_flush(channel, DEPTH_REMOTE, sent ? THEN_UNLOCK : 0);
+}
+
+/* Programs avoid deadlock by the order in which they lock, so each lock waits for the one before.
+ */
+static NOINLINE void keep_promise(struct window *window) {
+    struct channel *channel = window->promised;
+    window->promised = NULL;
+    if (channel->gate || channel->reached.serial < channel->last_gate)
+        flush_one(channel, DEPTH_REMOTE);
+}
+
+enum error epoch_lock(bool exclusive, int rank, unsigned assertions, struct window *window) {
+    if (unlikely(rank == RANK_NULL))
+        return ERROR_NONE;
+    struct member *member = &window->members[rank];
+    if (unlikely(window->epoch == EPOCH_START || window->epoch == EPOCH_LOCK_ALL))
+        return epoch_still_open(window);
+    if (unlikely(member->open))
+        return error_set(ERROR_RMA_SYNC, "call MPI_Win_unlock first",
+                         "this rank has locked rank %d of the window already", rank);
+    window->epoch = EPOCH_LOCK;
+    window->all_open = false;
+    window->locks++;
+    member->open = true;
+    member->locked = !(assertions & ASSERT_NO_CHECK);
+    if (!member->locked)
+        return ERROR_NONE;
+    if (unlikely(window->promised))
+        keep_promise(window);
+    if (!member->sharer) {
+        struct channel *channel = window->promised = channel_of(window, rank);
+        channel->locked = true;
+        channel->gate = exclusive ? GATE_EXCLUSIVE : GATE_SHARED;
+    } else if (unlikely(!try_politely(member->sharer->control, exclusive))) {
+        await_lock(member->sharer->control, exclusive);
+    }
+    return ERROR_NONE;
+}
+
+static COLD enum error not_locked(int rank) {
+    return error_set(ERROR_RMA_SYNC, "call MPI_Win_lock first",
+                     "this rank holds no lock on rank %d of the window", rank);
+}
+
+enum error epoch_unlock(int rank, struct window *window) {
+    if (unlikely(rank == RANK_NULL))
+        return ERROR_NONE;
+    struct member *member = &window->members[rank];
+    if (unlikely(window->epoch != EPOCH_LOCK || !member->open))
+        return window->epoch == EPOCH_LOCK_ALL ? epoch_still_open(window) : not_locked(rank);
+    if (member->channel) {
+        if (window->promised == member->channel)
+            window->promised = NULL;
+        flush_and_unlock(member->channel);
+        channel_await(member->channel);
+    }
+    if (member->sharer && member->locked)
+        unlock_sharer(window, member->sharer);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+    member->open = false;
+    if (--window->locks == 0)
+        window->epoch = EPOCH_NONE;
+    poll_now_and_then(window->poll_mask);
+    return epoch_outcome(window);
+}
+
+static void unlock_sharers(struct window *window, int count) {
+    for (int i = 0; i < count; i++)
+        unlock_sharer(window, &window->sharers[i]);
+}
+
+/* It holds none while it waits for one, since that one's holder may want another. */
+static void lock_sharers(struct window *window) {
+    for (int held = 0; held < window->sharer_count;) {
+        struct sharer *sharer = &window->sharers[held];
+        if (try_politely(sharer->control, false)) {
+            held++;
+            continue;
+        }
+        unlock_sharers(window, held);
+        await_lock(sharer->control, false);
+        unlock_sharer(window, sharer);
+        held = 0;
+    }
+}
+
+enum error epoch_lock_all(unsigned assertions, struct window *window) {
+    enum error error = epoch_check_access_closed(window);
+    if (unlikely(error))
+        return error;
+    window->epoch = EPOCH_LOCK_ALL;
+    window->all_open = true;
+    window->all_locked = !(assertions & ASSERT_NO_CHECK);
+    if (window->all_locked)
+        lock_sharers(window);
+    return ERROR_NONE;
+}
+
+enum error epoch_unlock_all(struct window *window) {
+    if (unlikely(window->epoch != EPOCH_LOCK_ALL))
+        return error_set(ERROR_RMA_SYNC, "call MPI_Win_lock_all first",
+                         "no epoch that MPI_Win_lock_all opened is open");
+    for (struct channel *channel = window->channels; channel; channel = channel->next)
+        flush_and_unlock(channel);
+    channel_await_all(window);
+    atomic_thread_fence(memory_order_seq_cst);
+    if (window->all_locked)
+        unlock_sharers(window, window->sharer_count);
+    window->epoch = EPOCH_NONE;
+    window->all_open = window->all_locked = false;
+    poll_now_and_then(window->poll_mask);
+    return epoch_outcome(window);
+}
+
+/* The fence keeps a later load from passing the stores that were flushed. */
+static inline enum error end_flush(struct window *window, bool local) {
+    if (!local)
+        atomic_thread_fence(memory_order_seq_cst);
+    poll_now_and_then(window->poll_mask);
+    return epoch_outcome(window);
+}
+
+enum error epoch_flush(int rank, struct window *window, bool local) {
+    if (unlikely(rank == RANK_NULL))
+        return ERROR_NONE;
+    const struct member *member = &window->members[rank];
+    if (unlikely(window->epoch != EPOCH_LOCK_ALL && (window->epoch != EPOCH_LOCK || !member->open)))
+        return not_locked(rank);
+    if (member->channel)
+        flush_one(member->channel, local ? DEPTH_LOCAL : DEPTH_REMOTE);
+    return end_flush(window, local);
+}
+
+enum error epoch_flush_all(struct window *window, bool local) {
+    if (unlikely(window->epoch < EPOCH_LOCK))
+        return error_set(ERROR_RMA_SYNC, "call MPI_Win_lock or MPI_Win_lock_all first",
+                         "this rank holds no lock on the window");
+    if (window->channels) {
+        if (window->promised && !local)
+            channel_flush(window->promised, DEPTH_REMOTE, 0);
+        channel_flush_all(window, local ? DEPTH_LOCAL : DEPTH_REMOTE);
+        channel_await_all(window);
+    }
+    return end_flush(window, local);
+}
+
+enum error epoch_sync(struct window *window) {
+    poll_now_and_then(window->served ? 0 : SYNC_POLL_MASK);
+    atomic_thread_fence(memory_order_seq_cst);
+    return ERROR_NONE;
+}

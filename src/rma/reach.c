@@ -1,0 +1,97 @@
+#include "rma/reach.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/stock.h"
+#include "boot/boot.h"
+#include "net/pull.h"
+#include "rma/channel.h"
+#include "rma/control.h"
+
+enum {
+    SHORT = 4 << 10, /* it costs next to nothing to add this much to a batch */
+    STAGE = 256 << 10,
+    LONGEST_CALL = 1 << 30,
+};
+
+static bool is_attentive(const struct seat *seat) {
+    return atomic_load_explicit(&seat->waiting, memory_order_relaxed) &&
+           atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE;
+}
+
+static bool packets_are_better(const struct window *window, const struct member *member,
+                               int64_t length, bool ordered) {
+    if ((ordered || length <= SHORT) && member->channel && !channel_is_quiet(member->channel))
+        return true;
+    if (boot_job.segment->plan.crowded) /* an answer would take a turn on the core */
+        return false;
+    bool target_will_come = window->epoch == EPOCH_FENCE || window->epoch == EPOCH_START;
+    return (target_will_come && length <= SHORT) || is_attentive(member->sharer->seat);
+}
+
+static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {
+    struct control *control = sharer->control;
+    struct regions *copy = &sharer->regions;
+    control_take_guard(control);
+    copy->count = control->regions.count;
+    copy->list = memory_resize(copy->list, copy->count, sizeof *copy->list);
+    if (!pull_get(peer, (uintptr_t)control->regions.list, copy->list,
+                  copy->count * (int64_t)sizeof *copy->list))
+        copy->count = 0;
+    sharer->detachments = control->detachments;
+    control_drop_guard(control);
+}
+
+static bool is_attached(struct sharer *sharer, const struct peer *peer, const struct buffer *data) {
+    if (sharer->detachments == sharer->control->detachments &&
+        regions_cover(&sharer->regions, data, 0, data->size))
+        return true;
+    copy_regions(sharer, peer);
+    return regions_cover(&sharer->regions, data, 0, data->size);
+}
+
+/* The kernel is slow on scattered data, and the target explains a wrong address itself. */
+const struct peer *reach_choose(struct window *window, int rank, const struct buffer *data,
+                                bool ordered) {
+    struct member *member = &window->members[rank];
+    struct sharer *sharer = member->sharer;
+    if (!sharer || sharer->reach == REACH_REFUSED || data->type ||
+        packets_are_better(window, member, data->size, ordered))
+        return NULL;
+    const struct peer *peer = peer_of(window_process(window, rank));
+    if (sharer->reach == REACH_UNTRIED)
+        sharer->reach = pull_is_mutual(peer) ? REACH_PROVEN : REACH_REFUSED;
+    bool usable = sharer->reach == REACH_PROVEN &&
+                  (window->flavor != FLAVOR_DYNAMIC || is_attached(sharer, peer, data));
+    return usable ? peer : NULL;
+}
+
+static bool move(const struct peer *peer, uint64_t address, const struct buffer *here,
+                 int64_t length, bool outwards) {
+    int64_t step = min64(length, here->type ? STAGE : LONGEST_CALL);
+    char *stage = here->type ? stock_take(step) : NULL;
+    bool moved = true;
+    for (int64_t done = 0; done < length && moved; done += step) {
+        int64_t part = min64(step, length - done);
+        char *bytes = stage ? stage : here->address + done;
+        if (stage && outwards)
+            buffer_read(here, done, stage, part);
+        moved = outwards ? pull_put(peer, address + done, bytes, part)
+                         : pull_get(peer, address + done, bytes, part);
+        if (stage && !outwards && moved)
+            buffer_write(here, done, stage, part);
+    }
+    if (stage)
+        stock_give(stage, step);
+    return moved;
+}
+
+bool reach_put(const struct peer *peer, const char *address, const struct buffer *from,
+               int64_t length) {
+    return move(peer, (uintptr_t)address, from, length, true);
+}
+
+bool reach_get(const struct peer *peer, const char *address, const struct buffer *to,
+               int64_t length) {
+    return move(peer, (uintptr_t)address, to, length, false);
+}
