@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Jobs on several hosts, which a remote shell of our own plays on this one. It needs no root.
+# shellcheck source=tests/support/jobs.bash
+. "$SOURCE/tests/support/jobs.bash"
+
+# The script $1, if any, runs first, with $host the target and $PLAYED_HOST the caller.
+use_remote_shell() {
+    printf '%s\n' '#!/bin/sh' 'host=$1' 'echo "${PLAYED_HOST:-root} $host" >>"$SCRATCH/logins"' \
+        "${1-}" 'cd / && PLAYED_HOST=$host exec sh -c "$2"' >remote-shell
+    chmod +x remote-shell
+    export MUSTER_LAUNCHER_EXEC=$PWD/remote-shell MUSTER_INTERFACES=lo
+}
+
+test_hosts_start_each_other_as_a_tree() {
+    use_remote_shell
+    run mpiexec --set fanout=2 -host 'n[1-7]:2' "$PROGRAMS/ring"
+    assert_ring 14
+    assert_equal "$(sort "$SCRATCH/logins" | xargs)" 'n1 n2 n1 n4 n2 n3 n5 n6 n5 n7 root n1 root n5'
+}
+
+test_the_root_starts_the_hosts_that_others_cannot() {
+    use_remote_shell '[ -z "$PLAYED_HOST" ] || exit 255'
+    seq 100000 >in
+    run mpiexec --set fanout=2 -host 'n[1-7]' sh -c '"$0" && cat >copy.$PMI_RANK' "$PROGRAMS/ring" <in
+    assert_ring 7
+    assert_count "$SCRATCH/logins" '^root ' 7
+    cmp in copy.0
+}
+
+test_this_host_needs_no_login() {
+    use_remote_shell
+    run mpiexec -host "n1,localhost,$(hostname),127.0.0.1" "$PROGRAMS/ring"
+    assert_ring 4
+    assert_equal "$(<"$SCRATCH/logins")" 'root n1'
+}
+
+test_what_a_login_prints_is_skipped() {
+    use_remote_shell 'seq 100000; printf "no newline"; echo "a warning" >&2'
+    run mpiexec -host n1,n2 "$PROGRAMS/ring"
+    assert_ring 2
+}
+
+test_a_login_that_hangs_is_given_up() {
+    use_remote_shell '[ $host = n1 ] || sleep 600'
+    run mpiexec --set start_timeout=2 -host n1,n2 touch started
+    assert_report 1 'on n2' MUSTER_START_TIMEOUT
+    [[ ! -e started ]] || fail "a rank was started"
+}
+
+test_a_missing_remote_shell_is_named() {
+    run mpiexec --launcher-exec no-such-shell -host n1 true
+    assert_report 1 'on n1' no-such-shell
+}
+
+test_an_installation_in_a_folder_with_an_odd_name() {
+    use_remote_shell
+    local prefix="$PWD/it's a \"folder\"; \`x\` !"
+    mkdir "$prefix"
+    cp -a "$BUILD/bin" "$BUILD/lib" "$prefix"
+    run "$prefix/bin/mpiexec" -host n1,n2 "$PROGRAMS/ring"
+    assert_ring 2
+}
+
+test_output_from_deep_in_the_tree_is_whole_and_complete() {
+    use_remote_shell
+    mpiexec --set fanout=1 -host 'n[1-3]:2' sh -c 'seq -f "$PMI_RANK says %g and no more" 200000' |
+        cat >"$OUT"
+    assert_count "$OUT" '^[0-5] says [0-9]+ and no more$' 1200000
+}
+
+test_stuck_output_holds_back_neither_errors_nor_signals() {
+    use_remote_shell
+    mkfifo pipe
+    exec 3<>pipe
+    mpiexec --set fanout=1 -host n1,n2 \
+        sh -c '(head -c 100000000 /dev/zero; touch done) & sleep 1; echo alive >&2; wait' \
+        >pipe 2>"$ERR" &
+    job=$!
+    await eval '(($(grep -c alive "$ERR") == 2))'
+    [[ ! -e done ]] || fail "the agents swallowed the output"
+    kill -TERM "$job"
+    finish
+    assert_report 143 'signal 15'
+}
+
+test_a_failure_deep_in_the_tree_ends_the_job() {
+    use_remote_shell
+    run mpiexec --set fanout=1 -host 'n[1-4]' "$PROGRAMS/scenario" last-aborts 42
+    assert_report 42 'rank 3 on n4'
+    run mpiexec --set fanout=1 -host n1,n2 "$PROGRAMS/ring" : -host n3 true
+    assert_report 1 'rank 2 exited early on n3'
+}
+
+test_too_few_ports_are_named() {
+    run env MPIEXEC_PORT_RANGE=29000:29001 mpiexec --set net=tcp -n 3 "$PROGRAMS/ring"
+    assert_report 1 'fewer than 3 of the ports 29000 to 29001'
+}
