@@ -1,0 +1,119 @@
+/* What a parent makes of the bytes that come from a remote shell. */
+#include "launch/channel.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "launch/description.h"
+#include "launch/loop.h"
+
+static char heard[256];
+
+static void note(const char *text, int length) {
+    size_t used = strlen(heard);
+    snprintf(heard + used, sizeof heard - used, "%.*s|", length, text);
+}
+
+static void greeted(void *owner, const char *version) {
+    (void)owner;
+    note(version, 64);
+}
+
+static void received(void *owner, const struct message *message) {
+    (void)owner;
+    note(message->body, (int)message->size);
+}
+
+static void ended(void *owner, enum channel_end end) {
+    (void)owner;
+    note(end == CHANNEL_CLOSED ? "closed" : end == CHANNEL_GARBLED ? "garbled" : "silent", 8);
+}
+
+static void turn_loop(void) {
+    struct event *any = loop_timer(NULL, NULL);
+    event_base_loop(event_get_base(any), EVLOOP_NONBLOCK);
+    loop_forget(&any);
+}
+
+/* All that an agent writes when it sends two messages. */
+static size_t record_agent(char bytes[256]) {
+    static struct channel *agent;
+    int ends[2];
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    agent = channel_open(ends[0], ends[0], &(struct channel_events){NULL, received, ended}, NULL);
+    channel_send(agent, &(struct message){.type = MESSAGE_OUTPUT, .size = 3, .body = "one"});
+    channel_send(agent, &(struct message){.type = MESSAGE_HEARTBEAT});
+    channel_send(agent, &(struct message){.type = MESSAGE_OUTPUT, .size = 3, .body = "two"});
+    turn_loop();
+    channel_close(agent);
+    ssize_t size = read(ends[1], bytes, 256);
+    close(ends[1]);
+    return (size_t)size;
+}
+
+static const char *hear_bytewise(const char *before, const char *after) {
+    static const struct channel_events events = {greeted, received, ended};
+    char bytes[512];
+    int ends[2];
+    size_t size = (size_t)snprintf(bytes, 128, "%s", before);
+    size += record_agent(bytes + size);
+    size += (size_t)snprintf(bytes + size, 128, "%s", after);
+    assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    channel_open(ends[0], ends[0], &events, NULL);
+    heard[0] = '\0';
+    for (size_t i = 0; i < size && send(ends[1], bytes + i, 1, MSG_NOSIGNAL) == 1; i++)
+        turn_loop();
+    close(ends[1]);
+    turn_loop();
+    return heard;
+}
+
+static void messages_survive_any_cut_and_any_banner(void **state) {
+    (void)state;
+    assert_string_equal(hear_bytewise("", ""), MUSTER_VERSION "|one|two|closed|");
+    assert_string_equal(hear_bytewise("Welcome to the muster agent 7\nno newline", ""),
+                        MUSTER_VERSION "|one|two|closed|");
+    assert_string_equal(hear_bytewise("", "You have new mail in /var/mail\n"),
+                        MUSTER_VERSION "|one|two|garbled|");
+}
+
+static void a_description_arrives_whole_or_not_at_all(void **state) {
+    (void)state;
+    static struct description copies[512]; /* they last as long as the process */
+    struct program program = {.arguments = {(char *[]){"p", "", "a b", NULL}, 3, 4}, .folder = "d"};
+    struct description job = {.plan = {.run_count = 1, .host_count = 1, .size = 5},
+                              .runs = &(struct job_run){.count = 5},
+                              .hosts = {(char *[]){"n1", NULL}, 1, 2},
+                              .programs = &program,
+                              .program_count = 1,
+                              .folder = "/home",
+                              .agent_path = "/bin/mpiexec",
+                              .at_terminal = true};
+    struct evbuffer *buffer = evbuffer_new();
+    description_write(&job, buffer);
+    size_t size = evbuffer_get_length(buffer);
+    assert_in_range(size, 1, COUNT_OF(copies) - 1);
+    for (size_t cut = 0; cut <= size; cut++)
+        assert_int_equal(description_read(evbuffer_pullup(buffer, -1), cut, &copies[cut]),
+                         cut == size);
+    evbuffer_free(buffer);
+    const struct description *copy = &copies[size];
+    assert_true(copy->at_terminal && !copy->keep_mpi && copy->runs[0].count == 5);
+    assert_string_equal(copy->hosts.items[0], "n1");
+    assert_string_equal(copy->agent_path, "/bin/mpiexec");
+    assert_string_equal(copy->programs[0].arguments.items[2], "a b");
+    assert_null(copy->programs[0].arguments.items[3]);
+    assert_string_equal(copy->programs[0].folder, "d");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(messages_survive_any_cut_and_any_banner),
+                                       cmocka_unit_test(a_description_arrives_whole_or_not_at_all)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
