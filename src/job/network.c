@@ -182,7 +182,7 @@ enum error network_port_range(int *first, int *last) {
     char *end;
     long low = strtol(text, &end, 10);
     long high = *end == ':' || *end == '-' ? strtol(end + 1, &end, 10) : low;
-    if (*end || (low < 1 && high != 0) || high < low || high > UINT16_MAX)
+    if (*end || low < 0 || (!low && high) || high < low || high > UINT16_MAX)
         return error_set(ERROR_ARG, "write it like 50000:50099",
                          "the port range \"%s\" cannot be read", text);
     *first = (int)low;

@@ -8,7 +8,8 @@
 
 #include <cmocka.h>
 
-#define IPV4(a, b, last) {[10] = 0xff, 0xff, a, b, 0, last}
+#define IPV4(a, b, last)                                                                           \
+    { [10] = 0xff, 0xff, a, b, 0, last }
 
 /* The last byte of each address tells them apart. */
 static const struct network_interface interfaces[] = {

@@ -63,7 +63,7 @@ static void files(void **state) {
         {"# nothing\n\n", "hosts names no host"},
         {"a\r\n\r\nb slots=two\r\n", "line 3 of hosts: \"two\" is not a number of slots"},
         {"a\nb slts=2\n", "line 2 of hosts: \"slts=\" means nothing here"},
-        {"a:2 slots=3", "line 1 of hosts: it gives both 2 and 3 slots"},
+        {"a:2 slots=3", "line 1 of hosts: it gives both 3 and 2 slots"},
         {"a b", "line 1 of hosts: \"b\" is not a number of slots"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -79,8 +79,9 @@ static void our_own_message_starts_a_line(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(writers_take_turns),
-                                       cmocka_unit_test(a_line_that_a_buffer_cut_waits_for_its_rest),
-                                       cmocka_unit_test(our_own_message_starts_a_line)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(writers_take_turns),
+        cmocka_unit_test(a_line_that_a_buffer_cut_waits_for_its_rest),
+        cmocka_unit_test(our_own_message_starts_a_line)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -17,7 +17,7 @@ struct candidate {
 /* A candidate in one program's list. */
 struct offer {
     struct candidate *host;
-    int slots;
+    int slots, free_slots;
     int room;  /* ranks that it may still take */
     int dealt; /* ranks that are its, but have no numbers yet */
 };
@@ -90,7 +90,7 @@ static int deal(struct placement *placement, struct offer *offers, int offer_cou
     for (int round = 0, before = 0; ranks && (round < 2 || ranks < before); round++) {
         before = ranks;
         for (struct offer *offer = offers; offer < offers + offer_count; offer++) {
-            int64_t slots = round ? offer->slots : max64(offer->slots - offer->host->ranks, 0);
+            int slots = round ? offer->slots : offer->free_slots;
             int taken = (int)min64(min64(slots, offer->room), ranks);
             offer->dealt += taken;
             offer->room -= taken;
@@ -117,6 +117,9 @@ static enum error place_program(struct placement *placement, const struct option
         struct offer *offer = &offers[offer_count++];
         offer->host = find_candidate(placement, entry->name);
         offer->slots = per_host && entry->slots ? per_host : entry->slots;
+        offer->free_slots = section->hosts.entries
+                                ? offer->slots
+                                : (int)max64(offer->slots - offer->host->ranks, 0);
         offer->room =
             entry->max_slots ? (int)max64(entry->max_slots - offer->host->ranks, 0) : INT32_MAX;
         offer->host->slots = (int)max64(offer->host->slots, offer->slots);
