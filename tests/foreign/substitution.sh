@@ -26,8 +26,8 @@ ring_for() {
 }
 
 assert_wins_over_rpath() {
-    run ./ring
-    assert_status 66
+    run ldd ./ring
+    assert_contains "$OUT" "$PWD/vendor/libmpi"
     run_on_muster -n 2 ./ring
     assert_ring 2
     run_on_muster -n 2 sh -c 'LD_LIBRARY_PATH=vendor ./ring; true'
