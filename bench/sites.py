@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-TESTBED = Path(
-    os.environ.get("BENCH_TESTBED") or Path(__file__).resolve().parents[1] / "tests/cluster/testbed"
-)
+TESTBED = Path(__file__).resolve().parents[1] / "tests/cluster/testbed"
 
 
 class Unavailable(Exception):
@@ -33,18 +31,16 @@ def this_machine() -> Site:
 
 @contextmanager
 def two_hosts(shared_folders: Sequence[Path]) -> Iterator[Site]:
+    testbed = ("env", f"TESTBED_NAME=bench{os.getpid()}", str(TESTBED))
     environment = os.environ | {"TESTBED_SHARE": " ".join(map(str, shared_folders))}
     if os.geteuid() != 0:
         raise Unavailable("the test cluster needs root")
-    if not TESTBED.exists():
-        raise Unavailable(f"there is no {TESTBED}")
-    up = subprocess.run(
-        [TESTBED, "up", "1", "ssh"], env=environment, capture_output=True, text=True, check=False
-    )
-    if up.returncode != 0:
-        raise Unavailable(up.stderr.strip())
     try:
+        command = [*testbed, "up", "1", "ssh"]
+        up = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+        if up.returncode != 0:
+            raise Unavailable(up.stderr.strip())
         hosts = ("tb0", "tb1")
-        yield Site(hosts, tuple((str(TESTBED), "on", host) for host in hosts))
+        yield Site(hosts, tuple((*testbed, "on", host) for host in hosts))
     finally:
-        subprocess.run([TESTBED, "down"], check=True)
+        subprocess.run([*testbed, "down"], check=True)

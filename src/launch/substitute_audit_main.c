@@ -169,6 +169,16 @@ static size_t reserved_storage(void) {
     return size;
 }
 
+/* As in `ld.so PROGRAM`. The loader has then dropped its own arguments, so they cannot be given
+ * again. */
+static bool loader_was_run_by_name(char **environment_end) {
+    for (const ElfW(auxv_t) *fact = (const void *)(environment_end + 1); fact->a_type != AT_NULL;
+         fact++)
+        if (fact->a_type == AT_BASE)
+            return !fact->a_un.a_val;
+    return true;
+}
+
 /* Returns only if it could not, and then the loader reports the lack of room. */
 static void restart_with_storage(size_t size) {
     static struct text tunables, program;
@@ -178,12 +188,12 @@ static void restart_with_storage(size_t size) {
     append(&tunables, *variable(TUNABLES) ? ":" TLS_TUNABLE : TLS_TUNABLE);
     append_number(&tunables, size);
     read_link("/proc/self/exe", &program);
-    if (tunables.length == sizeof tunables.bytes - 1)
-        return;
-
     size_t count = 0;
     while (environment[count])
         count++;
+    if (tunables.length == sizeof tunables.bytes - 1 || loader_was_run_by_name(environment + count))
+        return;
+
     char *amended[count + 2], **end = amended;
     *end++ = tunables.bytes;
     for (size_t i = 0; i <= count; i++)

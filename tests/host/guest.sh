@@ -30,6 +30,19 @@ test_jemalloc() {
     assert_ring_passes_with_and_without_a_shell "$PROGRAMS/ring"
 }
 
+# The module restarts a program that needs much thread-local storage. Here it could not do so right.
+test_a_program_run_through_the_loader_is_never_restarted_as_its_argument() {
+    local loader
+    loader=$(ldd /bin/sh | awk '/^\t\/.*ld-/ { print $1 }')
+    cc -shared -fPIC -ftls-model=initial-exec -x c - -o liblarge.so \
+        <<<'__thread char large[100000]; char *use(void) { return large; }'
+    cc -x c - -x none "$PWD/liblarge.so" -o program <<<'char *use(void); int main(void) { return *use(); }'
+    run mpiexec -n 1 ./program
+    assert_success
+    run mpiexec -n 1 "$loader" ./program /bin/echo restarted
+    assert_lacks "$OUT" restarted
+}
+
 test_valgrind() {
     need valgrind
     run mpiexec -n 2 valgrind --quiet --error-exitcode=9 "$PROGRAMS/ring"

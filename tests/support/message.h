@@ -117,9 +117,10 @@ struct transfer {
 };
 
 static inline struct transfer start_send(int size, int to, int tag) {
-    struct transfer send = {payload_of(size, tag), MPI_REQUEST_NULL, tag};
-    MPI_Isend(send.payload.bytes, size, MPI_BYTE, to, tag, MPI_COMM_WORLD, &send.request);
-    return send;
+    struct payload out = payload_of(size, tag);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Isend(out.bytes, size, MPI_BYTE, to, tag, MPI_COMM_WORLD, &request);
+    return (struct transfer){out, request, tag};
 }
 
 static inline struct transfer start_receive(int size, int from, int tag) {

@@ -32,7 +32,7 @@ static void transfer(const struct mode *mode, int size, int receive_first) {
     struct payload out = payload_of(is_sender() ? size : 0, tag);
     struct payload in = payload_new(is_receiver() ? size + SLACK : 0);
     MPI_Request sending = MPI_REQUEST_NULL, receiving = MPI_REQUEST_NULL;
-    MPI_Status status;
+    MPI_Status status = {0};
 
     if (is_receiver() && receive_first)
         MPI_Irecv(in.bytes, in.size, MPI_BYTE, partner(), tag, MPI_COMM_WORLD, &receiving);
