@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 const struct setting_definition setting_definitions[SETTING_COUNT] = {
 #define SETTING(name, kind, fallback, choices, help)                                               \
     {"MUSTER_" #name, SETTING_IS_##kind, fallback, choices, help},
@@ -13,6 +15,8 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
 };
 
 enum { UNREADABLE = -1 };
+
+static char *overrides[SETTING_COUNT];
 
 static int64_t read_choice(const char *text, const char *choices) {
     for (int64_t position = 0; *choices; position++) {
@@ -39,8 +43,14 @@ static int64_t read_number(const char *text, const char *units) {
     return number;
 }
 
+void setting_override(enum setting setting, const char *text) {
+    free(overrides[setting]);
+    overrides[setting] = memory_copy_text(text);
+}
+
 const char *setting_text(enum setting setting) {
-    const char *text = getenv(setting_definitions[setting].variable);
+    const char *text =
+        overrides[setting] ? overrides[setting] : getenv(setting_definitions[setting].variable);
     return text && *text ? text : setting_definitions[setting].fallback;
 }
 

@@ -35,3 +35,6 @@ const char *setting_text(enum setting setting);
 
 /* A number, a size in bytes, or the position of a choice among its choices. */
 int64_t setting_number(enum setting setting);
+
+/* Gives a setting a valid value in place of its variable, which stays as it is. */
+void setting_override(enum setting setting, const char *text);

@@ -1,5 +1,6 @@
 #include "coll/board.h"
 
+#include "base/counters.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -34,6 +35,7 @@ void board_return_sheet(int index) {
 }
 
 struct board *board_open(const struct team *host, const int *indexes) {
+    counters[COUNTER_BOARDS]++;
     struct segment *segment = boot_job.segment;
     size_t size = (size_t)host->size;
     struct board *board = memory_zeroed(1, sizeof *board + size * sizeof *board->members);
@@ -54,6 +56,7 @@ struct board *board_open(const struct team *host, const int *indexes) {
 }
 
 void board_close(struct board *board) {
+    counters[COUNTER_BOARDS]--;
     for (int i = 0; board->own != own_sheet(WORLD_SHEET) && i < board->size; i++)
         atomic_fetch_sub_explicit(&board->members[i].sheet->users, 1, memory_order_release);
     free(board->parts);

@@ -1,6 +1,7 @@
 #include "msg/fetch.h"
 
 #include "base/clock.h"
+#include "base/counters.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "net/pull.h"
@@ -50,6 +51,7 @@ static bool fetch_piece(struct receive *receive) {
         if (!pull_read(inflow->peer, inflow->address, &receive->data, start,
                        inflow->fetched_from - start))
             return false;
+        counters[COUNTER_FETCHED_BYTES] += inflow->fetched_from - start;
         inflow->fetched_from = start;
     }
     if (start == inflow->streamed)

@@ -1,12 +1,14 @@
 #include "msg/flow.h"
 
+#include "base/counters.h"
+#include "base/events.h"
 #include "base/settings.h"
 #include "msg/wait.h"
 #include "msg/wire.h"
 
 enum { ALLOWANCE = 1 << 20 };
 
-static int64_t budget, charged;
+static int64_t budget;
 static struct peer *paused_senders;
 
 void flow_start(void) {
@@ -17,12 +19,14 @@ static COLD void pause_sender(struct peer *sender) {
     sender->credit.paused_it = true;
     sender->credit.next_paused = paused_senders;
     paused_senders = sender;
+    counters[COUNTER_PAUSES]++;
+    event_raise(EVENT_PAUSE, sender->process, counters[COUNTER_UNEXPECTED_BYTES]);
     wire_signal(sender, WIRE_PAUSE, 0);
 }
 
 void flow_charge(struct peer *sender, int64_t bytes) {
-    charged += bytes;
-    if (unlikely(charged > budget) && !sender->credit.paused_it)
+    counters[COUNTER_UNEXPECTED_BYTES] += bytes;
+    if (unlikely(counters[COUNTER_UNEXPECTED_BYTES] > budget) && !sender->credit.paused_it)
         pause_sender(sender);
 }
 
@@ -36,8 +40,8 @@ static COLD void resume_senders(void) {
 }
 
 void flow_refund(int64_t bytes) {
-    charged -= bytes;
-    if (unlikely(paused_senders) && charged <= budget / 2)
+    counters[COUNTER_UNEXPECTED_BYTES] -= bytes;
+    if (unlikely(paused_senders) && counters[COUNTER_UNEXPECTED_BYTES] <= budget / 2)
         resume_senders();
 }
 

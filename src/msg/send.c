@@ -1,5 +1,7 @@
 #include "msg/send.h"
 
+#include "base/counters.h"
+#include "base/events.h"
 #include "msg/bsend.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
@@ -92,8 +94,10 @@ static union wire announce(struct send *send, enum wire_kind kind) {
     return addressed(envelope_of(send), wire_label(kind, send->unmatched ? send->ticket : 0));
 }
 
-static struct offer offer_of(const struct send *send) {
+static struct offer make_offer(const struct send *send) {
     const struct buffer *data = &send->transfer.data;
+    counters[COUNTER_OFFERS]++;
+    event_raise(EVENT_OFFER, send->peer->process, data->size);
     return (struct offer){data->size, data->type ? 0 : (uintptr_t)data->address};
 }
 
@@ -111,7 +115,7 @@ static void begin(struct send *send, enum net_haste haste) {
         return;
     }
     union wire wire = announce(send, WIRE_OFFER);
-    struct offer offer = offer_of(send);
+    struct offer offer = make_offer(send);
     net_send_copy(peer, &wire.header, &offer, sizeof offer);
 }
 
@@ -121,7 +125,7 @@ void send_on_pause(struct peer *peer) {
         if ((*place)->finished != carry_on || send->wanted || net_is_leaving(peer, *place))
             continue;
         union wire wire = announce(send, WIRE_OFFER);
-        struct offer offer = offer_of(send);
+        struct offer offer = make_offer(send);
         net_replace(peer, place, &wire.header, &offer, sizeof offer);
     }
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/counters.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 
@@ -96,6 +97,7 @@ bool connection_write_part(struct connection *connection, const void *message, s
 }
 
 void connection_prove(struct connection *connection) {
+    counters[COUNTER_CONNECTIONS]++;
     struct tcp_link *link = connection_link(connection->peer);
     connection->state = CONNECTION_PROVEN;
     list_remove(&connection->link);

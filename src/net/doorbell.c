@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/counters.h"
 #include "base/lock.h"
 #include "boot/boot.h"
 
@@ -104,6 +105,7 @@ static void sleep_in_poll(const struct timespec *limit) {
 
 void doorbell_sleep(int64_t limit) {
     struct timespec duration = {limit / SECONDS, limit % SECONDS};
+    counters[COUNTER_SLEEPS]++;
     sleeping_threads++;
     if (bell >= 0 && !polling) {
         sleep_in_poll(&duration);

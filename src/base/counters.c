@@ -1,0 +1,3 @@
+#include "base/counters.h"
+
+int64_t counters[COUNTER_COUNT];
