@@ -41,6 +41,8 @@ void context_destroy(struct context *context) {
         context->destroy_coll(context->coll);
     if (context->destroy_owner)
         context->destroy_owner(context->owner);
+    if (context->twin)
+        context_release(context->twin);
     bsend_forget(context);
     arrival_drop_all(context->matcher);
     matcher_destroy(context->matcher);

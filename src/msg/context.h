@@ -18,6 +18,7 @@ struct context {
     struct matcher *matcher;
     uint64_t derived; /* how many ids context_derive_id has given out */
     struct bsend_buffer *bsend_buffer;
+    struct context *twin; /* for partitioned messages; NULL until the first */
 
     /* The layers above hang their state here. Each hook that is set runs on destruction. */
     struct coll_state *coll;
