@@ -22,3 +22,5 @@ set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
 add_custom_command(TARGET mpiexec POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun)
 add_subdirectory(api)
+muster_layer(io rma)
+muster_layer(tool comm)
