@@ -42,7 +42,7 @@ function(add_mpi_library abi folder name version)
     add_dependencies(mpi_${abi} mpi_generated)
     target_compile_definitions(mpi_${abi} PRIVATE ${macro})
     target_include_directories(mpi_${abi} PUBLIC ${header_folder_${abi}} PRIVATE ${generated}/${abi})
-    target_link_libraries(mpi_${abi} PRIVATE rma)
+    target_link_libraries(mpi_${abi} PRIVATE io tool)
     # Never unloaded: threads and exit handlers may still be inside it.
     target_link_options(mpi_${abi} PRIVATE LINKER:--no-undefined,--exclude-libs,ALL,-z,nodelete,-O1)
     set_target_properties(mpi_${abi} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})

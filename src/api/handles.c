@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/file.h"
 #include "msg/msg.h"
 
 struct handle_slot handle_slots[1 << HANDLE_SLOT_BITS];
@@ -22,6 +23,7 @@ static struct kind_facts facts_of(enum handle_kind kind) {
         FACTS(HANDLE_COMM, "a communicator", MPI_COMM_NULL, &comm_pool)
         FACTS(HANDLE_GROUP, "a group", MPI_GROUP_NULL, &group_pool)
         FACTS(HANDLE_DATATYPE, "a datatype", MPI_DATATYPE_NULL, &datatype_pool)
+        FACTS(HANDLE_FILE, "a file", MPI_FILE_NULL, &file_pool)
         FACTS(HANDLE_ERRHANDLER, "an error handler", MPI_ERRHANDLER_NULL, &errhandler_pool)
         FACTS(HANDLE_OP, "an operation", MPI_OP_NULL, &op_pool)
         FACTS(HANDLE_INFO, "an info object", MPI_INFO_NULL, &info_pool)

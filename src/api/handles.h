@@ -156,6 +156,12 @@ static ALWAYS_INLINE void give_request(MPI_Request *handle, const struct request
 }
 
 /* These let the null handle pass, as NULL. */
+static inline enum error take_optional_request(const char *name, MPI_Request handle,
+                                               struct request **request) {
+    *request = NULL;
+    return handle == MPI_REQUEST_NULL ? ERROR_NONE : take_request(name, handle, request);
+}
+
 static inline enum error take_hints(const char *name, MPI_Info handle, struct info **info) {
     *info = NULL;
     return handle == MPI_INFO_NULL ? ERROR_NONE : take_info(name, handle, info);

@@ -4,6 +4,7 @@
 
 #include "api/environment.h"
 #include "api/error_codes.h"
+#include "api/files.h"
 #include "boot/boot.h"
 #include "msg/msg.h"
 
@@ -66,13 +67,17 @@ static struct comm *comm_in_charge(const struct context *context) {
 }
 
 int raise_on_comm(const char *function, enum error error, struct comm *comm) {
+    if (!comm && file_of_context(blamed))
+        return raise_on_file(function, error, file_of_context(blamed));
     if (!comm)
         comm = comm_in_charge(blamed);
     return raise_on_handle(function, error, comm->errhandler, handle_of(HANDLE_COMM, comm));
 }
 
 int raise_on_request(const char *function, enum error error, struct request *request) {
-    return raise_on_comm(function, error, comm_in_charge(request ? request->context : blamed));
+    if (request)
+        raise_blame(request->context);
+    return raise_on_comm(function, error, NULL);
 }
 
 int raise_on_message(const char *function, enum error error, struct message *message) {
@@ -87,9 +92,8 @@ int raise_on_errhandler(const char *function, enum error error, struct errhandle
     return raise_on_handle(function, error, handler, null);
 }
 
-int raise_on_file(const char *function, enum error error, const void *file) {
-    (void)file;
-    return raise_on_handle(function, error, NULL, 0);
+int raise_on_file(const char *function, enum error error, struct file *file) {
+    return raise_on_handle(function, error, file_errhandler(file), handle_of_file(file));
 }
 
 bool raise_blame(struct context *context) {
@@ -98,7 +102,8 @@ bool raise_blame(struct context *context) {
     if (blamed)
         context_release(blamed);
     blamed = context;
-    return ends_job(comm_in_charge(context)->errhandler);
+    struct file *file = file_of_context(context);
+    return ends_job(file ? file->errhandler : comm_in_charge(context)->errhandler);
 }
 
 void raise_for_user(const char *function, int code, struct errhandler *handler, uint64_t handle) {

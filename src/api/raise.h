@@ -6,6 +6,7 @@
 #include "api/handles.h"
 #include "base/lock.h"
 
+struct file;
 struct message;
 
 static ALWAYS_INLINE int leave(void) {
@@ -21,13 +22,12 @@ COLD int raise_on_request(const char *function, enum error error, struct request
 COLD int raise_on_message(const char *function, enum error error, struct message *message);
 COLD int raise_on_errhandler(const char *function, enum error error, struct errhandler *handler);
 
+/* With no file, the error goes to the handler of MPI_FILE_NULL. */
+COLD int raise_on_file(const char *function, enum error error, struct file *file);
+
 /* For any object, given its handler and its handle. With no handler, the error is returned. */
 COLD int raise_on_handle(const char *function, enum error error, struct errhandler *handler,
                          uint64_t bits);
-
-/* The default handler of files returns the error, and the tool interface has no handlers. */
-COLD int raise_on_file(const char *function, enum error error, const void *file);
-#define raise_on_tool raise_on_file
 
 /* Says whose error this thread is about to raise, and keeps that context (or NULL) until then.
  * Returns whether the error will end the job. */

@@ -174,6 +174,8 @@ enum error complete_all(enum completion how, int count, MPI_Request *handles, bo
         if (request && request->phase == REQUEST_PENDING)
             request_wait(request);
         collect_into(how, &batch, request, batch.position);
+        if (likely(!batch.failed) && statuses != MPI_STATUSES_IGNORE)
+            statuses[batch.position].MPI_ERROR = MPI_SUCCESS;
     }
     return batch.failed ? ERROR_IN_STATUS : ERROR_NONE;
 }

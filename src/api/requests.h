@@ -12,8 +12,9 @@ enum error complete_one(enum completion how, MPI_Request *handle, bool *done, MP
 enum error complete_any(enum completion how, int count, MPI_Request *handles, int *index,
                         bool *done, MPI_Status *status);
 
-/* These set MPI_ERROR in the statuses only when they fail with ERROR_IN_STATUS. One failure does
- * not keep the other requests from completing. */
+/* These set MPI_ERROR in the statuses when they fail with ERROR_IN_STATUS, and complete_all also
+ * when it succeeds, since programs read it then. One failure does not keep the other requests from
+ * completing. */
 enum error complete_all(enum completion how, int count, MPI_Request *handles, bool *done,
                         MPI_Status *statuses);
 enum error complete_some(enum completion how, int count, MPI_Request *handles, int *done_count,

@@ -9,6 +9,7 @@
 #define ABI_HANDLE_MARK (UINT64_C(1) << 62)
 /* Open MPI lets most such calls pass, so programs that were only ever run on it make them. */
 #define ABI_FORGIVES_ALIASING true
+#define ABI_FORGIVES_FILETYPES true
 
 /* What Open MPI has no value for. */
 #define MPI_BUFFER_AUTOMATIC ((void *)4)
@@ -16,6 +17,11 @@
 #define MPI_COMM_TYPE_RESOURCE_GUIDED 14
 #define MPI_ERR_ABI MPI_ERR_OTHER
 #define MPI_ERR_ERRHANDLER MPI_ERR_ARG
+#define MPI_T_CB_REQUIRE_NONE 0
+#define MPI_T_CB_REQUIRE_MPI_RESTRICTED 1
+#define MPI_T_CB_REQUIRE_THREAD_SAFE 2
+#define MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE 3
+#define MPI_T_SOURCE_UNORDERED 1
 #define MPIX_TYPECLASS_LOGICAL 4
 
 static inline int64_t status_length(const MPI_Status *status) {

@@ -8,6 +8,7 @@
 #define ABI_TITLE "standard"
 #define ABI_HANDLE_MARK UINT64_C(0)
 #define ABI_FORGIVES_ALIASING false
+#define ABI_FORGIVES_FILETYPES false
 
 enum { STATUS_LENGTH_WORD = 0, STATUS_CANCELLED_WORD = 2 };
 
