@@ -11,7 +11,8 @@ test_hpcc() {
     sed -E 's/^[0-9]+( +Ns)/300\1/; s/^[0-9]+( +Ps)/2\1/; s/^[0-9]+( +Qs)/3\1/' $sample >hpccinf.txt
     run mpiexec -host tb0:2,tb1:1,tb2:3 hpcc
     assert_success
-    assert_count hpccoutf.txt '^(Success=1|CommWorldProcs=6|PTRANS_residual=0)$' 3
+    assert_equal "$(grep -E '^(Success|CommWorldProcs|PTRANS_residual)=' hpccoutf.txt | xargs)" \
+        'Success=1 CommWorldProcs=6 PTRANS_residual=0'
     assert_lacks hpccoutf.txt FAILED
 }
 
