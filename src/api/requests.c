@@ -115,6 +115,20 @@ static ALWAYS_INLINE bool await(enum completion how, bool (*ready)(void *), stru
     return ready(batch);
 }
 
+/* Moves on from the first request that is done to the one that was done first. Programs such as
+ * hpcc count on seeing a sender's messages in order, and no request is starved this way. */
+static void choose_earliest(struct batch *batch) {
+    const struct request *earliest = find_active(batch->handles[batch->position]);
+    for (int i = batch->position + 1; earliest != request_done && i < batch->count; i++) {
+        const struct request *request = find_active(batch->handles[i]);
+        if (request && request->phase == REQUEST_DONE &&
+            request->completion < earliest->completion) {
+            earliest = request;
+            batch->position = i;
+        }
+    }
+}
+
 enum error complete_any(enum completion how, int count, MPI_Request *handles, int *index,
                         bool *done, MPI_Status *status) {
     enum error error = check_statuses("status", status, 1);
@@ -122,6 +136,8 @@ enum error complete_any(enum completion how, int count, MPI_Request *handles, in
         return error;
     struct batch batch = {.count = count, .handles = handles};
     bool ready = await(how, any_is_ready, &batch);
+    if (batch.position != MPI_UNDEFINED)
+        choose_earliest(&batch);
     *index = batch.position;
     if (done)
         *done = ready;

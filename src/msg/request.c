@@ -11,6 +11,7 @@ void request_prepare(void) {
     static const struct request_class nothing;
     request_done = request_create(&nothing, NULL);
     request_done->phase = REQUEST_DONE;
+    request_done->completion = 0;
 }
 
 struct request *request_create(const struct request_class *class, struct context *context) {
@@ -51,6 +52,8 @@ struct request *request_of_ticket(uint64_t ticket) {
 }
 
 void request_complete(struct request *request) {
+    static uint64_t completions;
+    request->completion = ++completions;
     request->phase = REQUEST_DONE;
     request->serial = 0;
     wait_notify();

@@ -37,6 +37,7 @@ struct request {
     void (*follower)(void *argument); /* runs when it completes */
     void *follower_argument;
     struct status status;
+    uint64_t completion;         /* once done: grows with each request that completes */
     _Alignas(8) char state[160]; /* the class's own */
 };
 
