@@ -4,6 +4,7 @@
 
 #include "io/file.h"
 #include "msg/msg.h"
+#include "rma/window.h"
 
 struct handle_slot handle_slots[1 << HANDLE_SLOT_BITS];
 uint64_t handles_by_number[PREDEFINED_HANDLE_COUNT];
@@ -27,6 +28,7 @@ static struct kind_facts facts_of(enum handle_kind kind) {
         FACTS(HANDLE_ERRHANDLER, "an error handler", MPI_ERRHANDLER_NULL, &errhandler_pool)
         FACTS(HANDLE_OP, "an operation", MPI_OP_NULL, &op_pool)
         FACTS(HANDLE_INFO, "an info object", MPI_INFO_NULL, &info_pool)
+        FACTS(HANDLE_WINDOW, "a window", MPI_WIN_NULL, &window_pool)
         FACTS(HANDLE_KEYVAL, "a keyval", MPI_KEYVAL_INVALID, &keyval_pool)
         FACTS(HANDLE_MESSAGE, "a message", MPI_MESSAGE_NULL, &message_pool)
         FACTS(HANDLE_REQUEST, "a request", MPI_REQUEST_NULL, &request_pool)

@@ -35,8 +35,10 @@ static struct wait_hook poll_watcher = {.advance = note_poll};
 
 /* Other hooks may call the program's functions, which it must have allowed in another thread. */
 static bool work(void) {
-    if (!advances_everything)
-        return net_poll(wire_dispatch) || service();
+    if (!advances_everything) {
+        bool moved = net_poll(wire_dispatch);
+        return service() || moved;
+    }
     poll_watcher.active = false;
     bool worked = wait_advance();
     poll_watcher.active = true;

@@ -96,7 +96,7 @@ static inline char *extend_batch(struct channel *channel, int64_t length) {
 }
 
 static union heading heading_to(const struct channel *channel, enum verb verb, unsigned flags) {
-    return (union heading){.label = heading_label(verb, flags),
+    return (union heading){.label = heading_label(verb, flags, channel->window->object.number),
                            .window = channel->window->members[channel->rank].number,
                            .rank = channel->window->rank,
                            .serial = channel->sent};

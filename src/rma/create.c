@@ -93,7 +93,7 @@ static enum trouble allocate_privately(struct window *window, int64_t size) {
     if (!annex_could_fit(size) || posix_memalign(&window->private_memory, alignment, start + size))
         return TROUBLE_NO_MEMORY;
     window->self->control = memset(window->private_memory, 0, control_size(1));
-    if (is_allocated(window))
+    if (size)
         window->members[window->rank].base = (char *)window->private_memory + start;
     return TROUBLE_NONE;
 }
@@ -138,7 +138,8 @@ static int64_t lay_out(const struct making *making, char *memory, int64_t *align
             end = round_up(end, INT64_C(1) << other->alignment_bits);
         first &= !other->size;
         window->members[sharer->rank].mapped = memory != NULL;
-        window->members[sharer->rank].base = memory ? memory + end : NULL;
+        window->members[sharer->rank].base =
+            memory && (packed || other->size) ? memory + end : NULL;
         end += other->size;
     }
     return end;

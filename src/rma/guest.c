@@ -45,7 +45,7 @@ void guest_destroy(struct guest *guest) {
 }
 
 static union heading heading_to(const struct guest *guest, enum verb verb, uint64_t serial) {
-    return (union heading){.label = heading_label(verb, answer.flags),
+    return (union heading){.label = heading_label(verb, answer.flags, guest->window->object.number),
                            .window = guest->window->members[guest->rank].number,
                            .rank = guest->window->rank,
                            .serial = serial};
@@ -217,6 +217,7 @@ static bool serve_parcels(struct guest *guest) {
 void guest_on_batch(struct window *window, const union heading *heading, const char *records,
                     int64_t length) {
     struct guest *guest = guest_of(window, heading->rank);
+    window->members[heading->rank].number = heading_sender_window(heading);
     /* Those who came earlier have their turn first. */
     if (unlikely(heading_flags(heading) & GATES && !list_is_empty(&lock_waiters)))
         guest_retry_locks();

@@ -32,23 +32,28 @@ enum flag {
 union heading {
     struct packet_header header;
     struct {
-        uint64_t label;  /* WIRE_ONE_SIDED, and above it the verb and the flags */
+        uint64_t label;  /* WIRE_ONE_SIDED, and above it a heading_label */
         uint32_t window; /* the receiver's number for it */
         int32_t rank;    /* the sender's */
         uint64_t serial; /* of a batch, or of the last one that is done */
     };
 };
 
-static inline uint64_t heading_label(enum verb verb, unsigned flags) {
-    return wire_label(WIRE_ONE_SIDED, flags << 8 | verb);
+/* A batch may come before the target has heard the origin's number for the window. */
+static inline uint64_t heading_label(enum verb verb, unsigned flags, uint32_t sender_window) {
+    return wire_label(WIRE_ONE_SIDED, (uint64_t)sender_window << 24 | flags << 8 | verb);
 }
 
 static inline enum verb heading_verb(const union heading *heading) {
-    return heading->label >> WIRE_KIND_BITS & 0xff;
+    return (uint8_t)(heading->label >> WIRE_KIND_BITS);
 }
 
 static inline unsigned heading_flags(const union heading *heading) {
-    return heading->label >> (WIRE_KIND_BITS + 8);
+    return (uint16_t)(heading->label >> (WIRE_KIND_BITS + 8));
+}
+
+static inline uint32_t heading_sender_window(const union heading *heading) {
+    return (uint32_t)(heading->label >> (WIRE_KIND_BITS + 24));
 }
 
 enum record_kind {
