@@ -75,13 +75,31 @@ TWO_HOSTS = (
     Row("allreduce", WHOLE),
     Row("alltoall", PER_RANK),
 )
+ONE_SIDED = tuple(
+    Row(f"{name}, {window} window", sizes, kernel=f"{kernel}_{window}")
+    for window in ("allocated", "created", "dynamic")
+    for name, kernel, sizes in (
+        ("put", "put", WHOLE),
+        ("put rate", "burst", (8,)),
+        ("get", "get", WHOLE),
+        ("accumulate", "accumulate", WHOLE),
+        ("fetch and add", "fetch_and_add", (8,)),
+        ("compare and swap", "compare_and_swap", (8,)),
+        ("lock", "lock", (8,)),
+        ("fence", "fence", (8, M)),
+        ("post and start", "post_start", (8, M)),
+        ("creation", "make", (M,)),
+    )
+)
 
 SETS = (
     Set("Start-up", 1, (2, 16, 64), START_UP),
     Set("One host, 2 ranks", 1, (2,), ONE_HOST),
     Set("One host, 8 ranks", 1, (8,), ONE_HOST),
+    Set("One host, one-sided", 1, (2,), ONE_SIDED),
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
+    Set("Two hosts, one-sided", 2, (2,), ONE_SIDED),
 )
 
 

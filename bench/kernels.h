@@ -3,4 +3,7 @@
 
 #include "serve.h"
 
-extern const struct kernel pair_kernels[], collective_kernels[];
+extern const struct kernel pair_kernels[], collective_kernels[], onesided_kernels[];
+
+/* Frees the window that the last one-sided kernel used, if any. */
+void onesided_finish(void);

@@ -18,8 +18,9 @@ int main(int argc, char **argv) {
     if (argc != 4)
         fail("this program is run by run.py");
     if (strcmp(argv[1], "serve") == 0) {
-        const struct kernel *tables[] = {pair_kernels, collective_kernels, NULL};
+        const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels, NULL};
         serve(argv[2], argv[3], rank, ranks, tables, barrier);
+        onesided_finish();
     } else {
         int one = 1, sum = 0;
         MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
