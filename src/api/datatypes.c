@@ -105,7 +105,7 @@ enum error get_contents(const struct datatype *type, bool large, MPI_Datatype *h
     contents.datatypes = memory_zeroed(envelope.datatypes + 1, sizeof(void *));
     error = datatype_get_contents(type, large, &constants, &contents);
     for (int64_t i = 0; !error && i < envelope.datatypes; i++)
-        give_datatype(&handles[i], contents.datatypes[i]);
+        lend_datatype(&handles[i], contents.datatypes[i]);
     free(contents.datatypes);
     return error;
 }
@@ -122,6 +122,13 @@ void call_large_user_op(const struct op *op, void *in, void *inout, int64_t coun
     MPI_Datatype handle;
     give_datatype(&handle, type);
     ((MPI_User_function_c *)op->function)(in, inout, &(MPI_Count){count}, &handle);
+}
+
+enum error free_datatype(struct datatype *type) {
+    enum error error = reclaim_datatype(type);
+    if (!error && (error = type_free(type)))
+        handle_lend(HANDLE_DATATYPE, type); /* the user keeps it */
+    return error;
 }
 
 enum error free_op(struct op *op) {

@@ -32,4 +32,5 @@ enum error get_contents(const struct datatype *type, bool large, MPI_Datatype *h
 /* For an MPI_User_function and an MPI_User_function_c. */
 op_trampoline call_user_op, call_large_user_op;
 
+enum error free_datatype(struct datatype *type);
 enum error free_op(struct op *op);

@@ -1,7 +1,9 @@
 #include "api/handles.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/memory.h"
 #include "io/file.h"
 #include "msg/msg.h"
 #include "rma/window.h"
@@ -62,6 +64,39 @@ void handles_start(void) {
             handles_by_number[handle_ranges[kind].first + number] = handle_base(kind) + number;
 #define PREDEFINE(kind, handle, number) predefine(kind, HANDLE_BITS(handle), number);
     ABI_PREDEFINED_HANDLES(PREDEFINE)
+}
+
+/* How many handles to an object the user holds. */
+static int64_t *lent_count(enum handle_kind kind, uint32_t number) {
+    static struct {
+        int64_t *by_number;
+        size_t capacity;
+    } counts[HANDLE_KIND_LIMIT];
+    size_t old = counts[kind].capacity;
+    if (number >= old) {
+        size_t capacity = counts[kind].capacity = 2 * ((size_t)number + 1);
+        counts[kind].by_number = memory_resize(counts[kind].by_number, capacity, sizeof(int64_t));
+        memset(counts[kind].by_number + old, 0, (capacity - old) * sizeof(int64_t));
+    }
+    return &counts[kind].by_number[number];
+}
+
+void handle_lend(enum handle_kind kind, const void *object) {
+    ++*lent_count(kind, ((const struct object *)object)->number);
+}
+
+bool handle_reclaim(enum handle_kind kind, const void *object) {
+    uint32_t number = ((const struct object *)object)->number;
+    if (number < handle_ranges[kind].count) /* the core knows which of these may be freed */
+        return true;
+    int64_t *count = lent_count(kind, number);
+    if (*count == 0) {
+        error_set(ERROR_ARG, "free each handle once, and not its copies too",
+                  "the handle is %s that has been freed already", facts_of(kind).noun);
+        return false;
+    }
+    --*count;
+    return true;
 }
 
 /* What the handle does name, if it is of another kind. Small integers pass for keyvals. */

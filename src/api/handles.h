@@ -130,6 +130,27 @@ HANDLE_FUNCTIONS(info, HANDLE_INFO, MPI_Info, MPI_INFO_NULL, ERROR_INFO)
 HANDLE_FUNCTIONS(keyval, HANDLE_KEYVAL, int, MPI_KEYVAL_INVALID, ERROR_KEYVAL)
 HANDLE_FUNCTIONS(op, HANDLE_OP, MPI_Op, MPI_OP_NULL, ERROR_OP)
 
+/* The core shares objects of some kinds, so one may outlive the user's last handle to it. Counting
+ * the handles that are lent keeps a second free from dropping a reference that the core needs.
+ * lend_NAME gives a result that the user will free, and reclaim_NAME comes first in that call. */
+void handle_lend(enum handle_kind kind, const void *object);
+bool handle_reclaim(enum handle_kind kind, const void *object);
+
+#define LENDING_FUNCTIONS(name, kind, type, class)                                                 \
+    static inline void lend_##name(type *handle, const struct name *object) {                      \
+        if (object)                                                                                \
+            handle_lend(kind, object);                                                             \
+        give_##name(handle, object);                                                               \
+    }                                                                                              \
+    static inline enum error reclaim_##name(const struct name *object) {                           \
+        return handle_reclaim(kind, object) ? ERROR_NONE : (class);                                \
+    }
+
+LENDING_FUNCTIONS(datatype, HANDLE_DATATYPE, MPI_Datatype, ERROR_TYPE)
+LENDING_FUNCTIONS(errhandler, HANDLE_ERRHANDLER, MPI_Errhandler, ERROR_ERRHANDLER)
+LENDING_FUNCTIONS(group, HANDLE_GROUP, MPI_Group, ERROR_GROUP)
+LENDING_FUNCTIONS(op, HANDLE_OP, MPI_Op, ERROR_OP)
+
 /* A request that was freed while pending still exists, but is no longer the user's. Of those that
  * have a handle, only it has a follower. */
 static ALWAYS_INLINE bool is_abandoned(const struct request *request) {

@@ -84,6 +84,27 @@ static void other_bad_handles(void) {
     MPI_Ssend(other, 1, MPI_INT, 0, 0, MPI_COMM_SELF);
 }
 
+/* The objects live on inside others, which a second free must not harm. */
+static void freed_twice(void) {
+    check_case("freed twice");
+    MPI_Datatype inner, outer;
+    MPI_Type_vector(2, 1, 2, MPI_INT, &inner);
+    MPI_Type_commit(&inner);
+    MPI_Type_contiguous(2, inner, &outer);
+    CHECK_EQUAL(MPI_Type_free(&(MPI_Datatype){inner}), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Type_free(&inner), MPI_ERR_TYPE);
+    MPI_Type_get_contents(outer, 1, 0, 1, data, NULL, &inner);
+    CHECK_EQUAL(MPI_Type_free(&inner), MPI_SUCCESS);
+    CHECK_EQUAL(MPI_Type_free(&outer), MPI_SUCCESS);
+
+    MPI_Group first, second;
+    MPI_Comm_group(WORLD, &first);
+    MPI_Comm_group(WORLD, &second);
+    CHECK_EQUAL(MPI_Group_free(&(MPI_Group){first}), MPI_SUCCESS);
+    CHECK_EQUAL(MPI_Group_free(&second), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Group_free(&first), MPI_ERR_GROUP);
+}
+
 static void bad_numbers(void) {
     check_case("numbers");
     int counts[] = {-1, -1, -1};
@@ -203,6 +224,7 @@ int main(void) {
     bad_communicators();
     bad_datatypes();
     other_bad_handles();
+    freed_twice();
     bad_numbers();
     bad_addresses();
     aliased_buffers();
