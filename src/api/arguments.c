@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/numbers.h"
+
 void reject_phase(void) {
     if (world_phase == WORLD_UNSTARTED)
         error_set(ERROR_OTHER, "call MPI_Init or MPI_Init_thread first",
@@ -63,7 +65,7 @@ enum error take_constant(const char *name, int value, const int *values, int cou
 }
 
 int give_text(char *result, int capacity, const char *text) {
-    size_t length = strnlen(text, capacity - 1);
+    size_t length = min64((int64_t)strlen(text), capacity - 1);
     memcpy(result, text, length);
     result[length] = '\0';
     return (int)length;

@@ -147,7 +147,7 @@ static ALWAYS_INLINE enum error take_data(const char *name, const void *address,
                                           const char *count_name, int64_t count,
                                           const char *type_name, MPI_Datatype handle,
                                           struct datatype **type) {
-    *type = count ? find_datatype(handle) : datatype_named(DATATYPE_BYTE);
+    *type = likely(count) ? find_datatype(handle) : datatype_named(DATATYPE_BYTE);
     int64_t size;
     if (!count || likely(*type && (*type)->committed && count > 0 && !is_special_address(address) &&
                          !__builtin_mul_overflow(count, (*type)->size, &size)))

@@ -34,8 +34,10 @@ static struct kind_facts facts_of(enum handle_kind kind) {
         FACTS(HANDLE_KEYVAL, "a keyval", MPI_KEYVAL_INVALID, &keyval_pool)
         FACTS(HANDLE_MESSAGE, "a message", MPI_MESSAGE_NULL, &message_pool)
         FACTS(HANDLE_REQUEST, "a request", MPI_REQUEST_NULL, &request_pool)
-    default:
-        return (struct kind_facts){0};
+    default: {
+        static const struct pool empty;
+        return (struct kind_facts){"an MPI object", "null", 0, &empty};
+    }
     }
 }
 
@@ -103,8 +105,7 @@ bool handle_reclaim(enum handle_kind kind, const void *object) {
 static const char *other_noun(enum handle_kind wanted, uint64_t bits) {
     for (enum handle_kind kind = 0; kind < HANDLE_KIND_LIMIT; kind++) {
         struct kind_facts facts = facts_of(kind);
-        if (kind != wanted && kind != HANDLE_KEYVAL && facts.pool &&
-            handle_find(kind, facts.pool, bits))
+        if (kind != wanted && kind != HANDLE_KEYVAL && handle_find(kind, facts.pool, bits))
             return facts.noun;
     }
     return NULL;

@@ -13,9 +13,16 @@ static ALWAYS_INLINE enum error take_buffer(const char *name, const void *addres
                                             struct buffer *buffer) {
     struct datatype *type;
     enum error error = take_data(name, address, count_name, count, type_name, handle, &type);
-    if (likely(!error))
-        *buffer = buffer_of(address, count, type);
-    return error;
+    if (unlikely(error))
+        return error;
+    /* Passing a buffer by value copies it with a 16-byte load. After two 8-byte stores, that load
+     * would wait for every earlier store, the last message's in shared memory too. */
+    struct buffer made = buffer_of(address, count, type);
+    intptr_t head __attribute__((vector_size(16))) = {(intptr_t)made.address, (intptr_t)made.type};
+    _Static_assert(offsetof(struct buffer, size) == sizeof head, "address and type come first");
+    *buffer = made;
+    memcpy(buffer, &head, sizeof head);
+    return ERROR_NONE;
 }
 
 static ALWAYS_INLINE enum error take_tag_pattern(const char *name, int tag, int *result) {
