@@ -109,7 +109,8 @@ static void conclude(void *argument) {
     const char *fix = branch->was_greeted ? NULL : starter_fix(said, branch->exit_status);
     char *ending;
     if (!branch->was_cut) {
-        ending = memory_format("%s did not get the agent running there in time", shell);
+        ending = memory_format(
+            "no answer came through %s in time: the host is down, cut off or slow", shell);
         fix = "check that `ssh HOST true` works; if it is only slow, raise MUSTER_START_TIMEOUT";
     } else if (branch->was_greeted) {
         ending = memory_copy_text("the agent there died, or the connection to it broke");

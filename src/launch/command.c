@@ -117,6 +117,12 @@ int command_prepare(const struct description *job, const struct program *program
     char **variables = command->environment.items ? command->environment.items : (char *[]){NULL};
     if (substitute_prepare(command->path, job->keep_mpi, &variables))
         return 1;
+    if (job->keep_mpi && job->plan.size > 1) { /* each would run as a job of one */
+        error_set(
+            ERROR_SPAWN, "leave out --keep-mpi, or start it with its own MPI's launcher",
+            "ranks that keep their own MPI meet through PMI, which this version does not serve");
+        return 1;
+    }
     struct words amended = {0};
     words_add_all(&amended, variables);
     free(command->environment.items);

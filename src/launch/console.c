@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -91,7 +92,8 @@ static struct sink *ready(struct sink *sink) {
         (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode) || isatty(sink->fd))) {
         char path[32];
         snprintf(path, sizeof path, "/proc/self/fd/%d", sink->fd);
-        int own = open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        bool is_master = ptsname(sink->fd); /* opening that again would make a new terminal */
+        int own = is_master ? -1 : open(path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
         sink->may_block = own < 0;
         sink->fd = own < 0 ? sink->fd : own;
     }

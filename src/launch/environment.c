@@ -8,7 +8,7 @@
 #include "base/compiler.h"
 
 /* What a launcher above us told its own task. */
-static const char *const of_outer_job[] = {TICKET_VARIABLE "=",
+static const char *const of_outer_job[] = {(TICKET_VARIABLE "="),
                                            "PMI_",
                                            "PMIX_RANK=",
                                            "PMIX_NAMESPACE=",

@@ -84,7 +84,7 @@ static enum error take_common_variable(const struct use *use) {
 
 /* How many letters must be added, dropped or changed to turn one word into the other. */
 static int distance(const char *word, const char *other, int other_length) {
-    int row[NAME_SIZE + 1];
+    int row[NAME_SIZE + 1] = {0};
     other_length = (int)min64(other_length, NAME_SIZE);
     for (int j = 0; j <= other_length; j++)
         row[j] = j;
@@ -189,7 +189,7 @@ static const struct option {
     {"bind-to", "none", take_binding, "never pin ranks to cores"},
     {"timeout", "SECONDS", take_timeout, "end the job after this time (or MPIEXEC_TIMEOUT)"},
     {"launcher-exec bootstrap-exec", "COMMAND", take_remote_shell, "use this in place of ssh"},
-    {"keep-mpi", "", take_keep_mpi, "leave programs on the MPI that they were built with"},
+    {"keep-mpi", "", take_keep_mpi, "leave a program of one rank on the MPI it was built with"},
     {"help h", "", take_help, "show this text"},
     {"version V", "", take_version, "show the version"},
     {"oversubscribe allow-run-as-root genvall envall quiet q", "", NULL, NULL},

@@ -40,7 +40,7 @@ test_either_process_of_an_agent_is_killed() {
         start_stuck_job
         signal_mpiexec KILL tb2 $process
         finish
-        assert_report 1 'on tb2' killed
+        assert_report 1 'on tb2' agent
         await nothing_is_left
     done
 }

@@ -75,11 +75,11 @@ test_a_prompt_shows_at_once_and_does_not_hold_up_others() {
 
 test_a_slow_reader_holds_the_ranks_back_and_loses_nothing() {
     mkfifo pipe
-    mpiexec -n 2 sh -c 'head -c 100000000 /dev/zero; touch done' >pipe &
+    mpiexec -n 2 sh -c 'head -c 100000000 /dev/zero; touch written' >pipe &
     job=$!
     exec 3<pipe
     sleep 1 # time enough to write it all, if nothing held them
-    [[ ! -e done ]] || fail "the launcher swallowed the output"
+    [[ ! -e written ]] || fail "the launcher swallowed the output"
     assert_equal "$(wc -c <&3)" 200000000
     finish
     assert_status 0

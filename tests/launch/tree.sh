@@ -73,11 +73,11 @@ test_stuck_output_holds_back_neither_errors_nor_signals() {
     mkfifo pipe
     exec 3<>pipe
     mpiexec --set fanout=1 -host n1,n2 \
-        sh -c '(head -c 100000000 /dev/zero; touch done) & sleep 1; echo alive >&2; wait' \
+        sh -c '(head -c 100000000 /dev/zero; touch written) & sleep 1; echo alive >&2; wait' \
         >pipe 2>"$ERR" &
     job=$!
     await eval '(($(grep -c alive "$ERR") == 2))'
-    [[ ! -e done ]] || fail "the agents swallowed the output"
+    [[ ! -e written ]] || fail "the agents swallowed the output"
     kill -TERM "$job"
     finish
     assert_report 143 'signal 15'

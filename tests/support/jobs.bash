@@ -10,6 +10,7 @@ start() {
 }
 
 # finish: waits for what `start` began, and sets $status.
+# shellcheck disable=SC2034 # the assertions read it
 finish() {
     status=0
     wait "$job" || status=$?
