@@ -40,7 +40,8 @@ def _row_lines(row: Row, aliases: list[Alias]) -> Iterator[str]:
     if "returns" not in row.options:
         yield from body.lines()
     for form in row.forms:
-        yield prototype(row.result_type, f"P{form.name}", form) + " {"
+        flat = "hot" in row.options and form.mode is Mode.BLOCKING and not form.large
+        yield "FLATTEN " * flat + prototype(row.result_type, f"P{form.name}", form) + " {"
         yield f"    return {_result(body, form)};"
         yield "}"
         yield _alias(row, form, form.name, weak=True)

@@ -13,7 +13,7 @@ static void *checked(void *memory, size_t size) {
     return memory;
 }
 
-void *memory_allocate(size_t size) {
+NOINLINE void *memory_allocate(size_t size) {
     return checked(malloc(size ? size : 1), size);
 }
 

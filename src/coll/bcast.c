@@ -18,9 +18,7 @@ static void binomial_tree(struct schedule *schedule, const struct team *team, st
     int distance = own_distance(team, root);
     int reach = distance ? (distance & -distance) / 2 : floor_power_of_two(team->size);
     if (distance)
-        schedule_await(schedule,
-                       schedule_receive(schedule, team,
-                                        from_root(team, root, distance & (distance - 1)), bytes));
+        schedule_take(schedule, team, from_root(team, root, distance & (distance - 1)), bytes);
     for (; reach; reach /= 2)
         if (distance + reach < team->size)
             schedule_send(schedule, team, from_root(team, root, distance + reach), bytes);
@@ -91,8 +89,7 @@ static NOINLINE enum error bcast_by_messages(const struct coll_data *data, int r
     } else if (root != RANK_NULL) {
         struct team local = schedule_local_team(schedule);
         if (local.rank == 0)
-            schedule_await(schedule,
-                           schedule_receive(schedule, &schedule->all, root, blocks_whole(data)));
+            schedule_take(schedule, &schedule->all, root, blocks_whole(data));
         bcast_within(schedule, &local, blocks_whole(data), 0);
     }
     return schedule_end(schedule);

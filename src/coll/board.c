@@ -71,6 +71,7 @@ struct watch {
     struct board *board;
     int member, end; /* the members that have yet to be seen */
     uint64_t step;
+    bool everyone;
 };
 
 /* The acquire pairs with the release in board_finish. */
@@ -85,7 +86,7 @@ static bool have_finished(void *argument) {
 }
 
 static NOINLINE void await_readers(struct board *board, uint64_t step) {
-    struct watch watch = {board, 0, board->size, step};
+    struct watch watch = {board, 0, board->size, step, true};
     if (!have_finished(&watch)) {
         atomic_fetch_add(&board->members[0].sheet->starving, 1);
         wait_until(have_finished, &watch);
@@ -166,12 +167,29 @@ static bool have_posted(void *argument) {
     return true;
 }
 
+/* When everyone posts, those on our core who have done so wait for the same members as we do. */
+static bool posts_are_near(void *argument) {
+    const struct watch *watch = argument;
+    const struct board *board = watch->board;
+    if (!watch->everyone)
+        return wait_runs_elsewhere(board->members[watch->member].seat);
+    for (int i = watch->member; i < watch->end; i++)
+        if (i != board->rank && wait_shares_core(board->members[i].seat) &&
+            stamp_of(board, i) >> PLACE_BITS != watch->step)
+            return false;
+    return true;
+}
+
 void board_await(struct board *board, int member) {
     bool everyone = member == BOARD_EVERYONE;
     struct watch watch = {board, everyone ? 0 : member, everyone ? board->size : member + 1,
-                          board->step};
-    if (!have_posted(&watch))
-        wait_until(have_posted, &watch);
+                          board->step, everyone};
+    for (int glances = wait_glances(); !glances || !have_posted(&watch); cpu_relax()) {
+        if (--glances <= 0) {
+            wait_until_near(have_posted, posts_are_near, &watch);
+            break;
+        }
+    }
     if (everyone) /* nobody posts before finishing the step before */
         board->safe = board->step - 1;
 }

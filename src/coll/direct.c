@@ -13,8 +13,8 @@ enum {
     CALLS_BEFORE_RETRY = 1024,
     STREAM_PIECE = 32 << 10,
     SHORT_PIECE = 8 << 10,
-    ROUND_PIECE = 64 << 10,
-    EXTRA_READS = 8 << 10, /* bytes that are cheaper to read than a second step is */
+    ROUND_PIECE = 192 << 10, /* when everyone waits in each step; two fit a sheet */
+    EXTRA_READS = 8 << 10,   /* bytes that are cheaper to read than a second step is */
     EXTRA_READS_CROWDED = 64 << 10,
 };
 
@@ -95,11 +95,6 @@ static inline int64_t stream_piece(const struct board *board, int64_t total) {
     return total <= 2 * (int64_t)STREAM_PIECE && !board->crowded ? SHORT_PIECE : STREAM_PIECE;
 }
 
-/* When everyone waits in each step, and waiting means a turn on the core, steps must be few. */
-static inline int64_t round_piece(const struct board *board) {
-    return board->crowded || board->size > 2 ? BOARD_POST_LIMIT - ROUND_PIECE : ROUND_PIECE;
-}
-
 enum error direct_bcast(struct board *board, struct buffer data, int root) {
     enum error error = ERROR_NONE;
     int64_t total = data.size, position = 0;
@@ -123,9 +118,10 @@ enum error direct_bcast(struct board *board, struct buffer data, int root) {
     return error;
 }
 
-enum error direct_allgather(struct board *board, struct buffer in, const struct coll_data *out) {
+FLATTEN NOINLINE enum error direct_allgather(struct board *board, struct buffer in,
+                                             const struct coll_data *out) {
     enum error error = ERROR_NONE;
-    int64_t piece = round_piece(board), position = 0, longest = in.size;
+    int64_t piece = ROUND_PIECE, position = 0, longest = in.size;
     struct buffer own = blocks_at(out, board->rank);
     do {
         int64_t length = min64(piece, max64(in.size - position, 0));
@@ -154,11 +150,11 @@ static inline int64_t part_at(int member, int poster, int64_t length) {
 }
 
 static inline int64_t part_limit(const struct board *board, int64_t unit) {
-    return round_piece(board) / max64(board->size - 1, 1) / unit * unit;
+    return ROUND_PIECE / max64(board->size - 1, 1) / unit * unit;
 }
 
-enum error direct_alltoall(struct board *board, const struct coll_data *in,
-                           const struct coll_data *out) {
+FLATTEN NOINLINE enum error direct_alltoall(struct board *board, const struct coll_data *in,
+                                            const struct coll_data *out) {
     struct buffer own_in = blocks_at(in, board->rank), own_out = blocks_at(out, board->rank);
     int64_t total = own_in.size, position = 0;
     int64_t limit = total <= CACHE_LINE ? total : part_limit(board, CACHE_LINE);
@@ -261,8 +257,7 @@ static NOINLINE enum error reduce_long(struct board *board, const struct reducti
     bool sliced =
         (board->size - 2) * in->size > (board->crowded ? EXTRA_READS_CROWDED : EXTRA_READS) &&
         (root == BOARD_EVERYONE || !board->crowded);
-    int64_t piece =
-        sliced || root == BOARD_EVERYONE ? round_piece(board) : stream_piece(board, in->size);
+    int64_t piece = sliced || root == BOARD_EVERYONE ? ROUND_PIECE : stream_piece(board, in->size);
     piece = max64(piece / reduction->unit, 1) * reduction->unit;
     enum error error = ERROR_NONE;
     for (int64_t position = 0; position < in->size && !error; position += piece) {

@@ -16,6 +16,8 @@ struct flow {
 static void connect(const struct flow *flow, int member, bool nearer, struct buffer data) {
     if (nearer == flow->gathers)
         schedule_send(flow->schedule, &flow->schedule->all, member, data);
+    else if (nearer)
+        schedule_take(flow->schedule, &flow->schedule->all, member, data);
     else
         schedule_receive(flow->schedule, &flow->schedule->all, member, data);
 }
@@ -71,7 +73,7 @@ static void serve_parent(const struct flow *flow, const struct branch *branch) {
     schedule_await_all(flow->schedule);
 }
 
-static void by_tree(const struct flow *flow, int64_t block) {
+static NOINLINE void by_tree(const struct flow *flow, int64_t block) {
     const struct team *team = &flow->schedule->all;
     struct branch branch = {.distance = (team->rank - flow->root + team->size) % team->size,
                             .ranks = team->size,
@@ -85,7 +87,8 @@ static void by_tree(const struct flow *flow, int64_t block) {
 }
 
 /* even: all ranks know that the blocks have one size. */
-static enum error run(struct flow flow, bool even, struct context *context, struct coll_form form) {
+static NOINLINE FLATTEN enum error run(struct flow flow, bool even, struct context *context,
+                                       struct coll_form form) {
     flow.schedule = schedule_begin(context, form, NULL);
     int64_t block = SHORT_BLOCK + 1;
     if (even && context->group->size > FEW_RANKS && !context_is_inter(context))

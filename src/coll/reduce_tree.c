@@ -36,10 +36,8 @@ static void combine(struct tree *tree, int partner, int64_t start, int64_t end,
     struct buffer theirs = ours.address != out.address
                                ? out
                                : blocks_slice(with_room(tree, &tree->incoming), 0, end - start);
-    schedule_receive(tree->schedule, tree->team, partner, theirs);
-    if (given)
-        schedule_send(tree->schedule, tree->team, partner, *given);
-    schedule_await_all(tree->schedule);
+    schedule_exchange(tree->schedule, tree->team, given ? partner : RANK_NULL,
+                      given ? *given : (struct buffer){0}, partner, theirs);
     bool lower = tree->team->rank < partner;
     schedule_reduce(tree->schedule, out.address, lower ? ours.address : theirs.address,
                     lower ? theirs.address : ours.address, end - start);
@@ -145,7 +143,7 @@ static void reduce(struct schedule *schedule, const struct team *team, struct bu
         binomial_tree(&tree);
 
     if (root == EVERY_MEMBER && !holds)
-        schedule_exchange(schedule, team, RANK_NULL, tree.out, seat_mate(&tree), tree.out);
+        schedule_take(schedule, team, seat_mate(&tree), tree.out);
     else if (root == EVERY_MEMBER && seat_mate(&tree) != RANK_NULL)
         hand_over(&tree, seat_mate(&tree), tree.out);
 }

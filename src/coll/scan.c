@@ -32,7 +32,7 @@ static void pass_on(const struct scan *scan, int64_t start, int64_t end, struct 
         schedule_copy(schedule, sum, in);
         in = sum;
     }
-    schedule_await(schedule, schedule_receive(schedule, scan->team, rank - 1, out));
+    schedule_take(schedule, scan->team, rank - 1, out);
     sum = scan->inclusive ? out : sum;
     if (scan->inclusive || next != RANK_NULL)
         schedule_reduce(schedule, sum.address, out.address, in.address, in.size);
@@ -41,20 +41,26 @@ static void pass_on(const struct scan *scan, int64_t start, int64_t end, struct 
 
 /* The least work there can be, and long data keeps every rank busy with another segment. */
 static void chain(const struct scan *scan) {
-    int64_t length = scan->in.size, segment = round_up(SEGMENT, scan->schedule->reduction.unit);
+    int64_t length = scan->in.size,
+            segment =
+                length <= SEGMENT ? length : round_up(SEGMENT, scan->schedule->reduction.unit);
     int64_t window = min64(length, SEGMENTS_IN_FLIGHT * segment);
-    struct buffer sums = buffer_of_bytes(schedule_scratch(scan->schedule, window), window);
-    for (int64_t start = 0; start < length; start += segment) {
-        int64_t end = min64(start + segment, length), place = start % window;
-        if (start && !place)
+    bool needs_room = !scan->inclusive || scan->in.address == scan->out.address;
+    struct buffer sums =
+        buffer_of_bytes(needs_room ? schedule_scratch(scan->schedule, window) : NULL, window);
+    for (int64_t start = 0, place = 0; start < length; start += segment, place += segment) {
+        int64_t end = min64(start + segment, length);
+        if (place == window) {
             schedule_await_all(scan->schedule);
+            place = 0;
+        }
         pass_on(scan, start, end, blocks_slice(sums, place, place + end - start));
     }
     schedule_await_all(scan->schedule);
 }
 
 /* The fewest steps: after each, a rank's sum covers twice as many ranks up to itself. */
-static void doubling(const struct scan *scan) {
+static NOINLINE void doubling(const struct scan *scan) {
     struct schedule *schedule = scan->schedule;
     const struct team *team = scan->team;
     int64_t length = scan->in.size;

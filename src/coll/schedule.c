@@ -45,7 +45,7 @@ static void collect(struct schedule *schedule, struct step *step) {
 
 /* Takes the steps listed so far, up to one that must wait. Returns the request that it waits for.
  */
-static struct request *run(struct schedule *schedule) {
+static NOINLINE struct request *run(struct schedule *schedule) {
     for (; schedule->next < schedule->count; schedule->next++) {
         struct step *step = &schedule->steps[schedule->next];
         switch (step->kind) {
@@ -81,7 +81,12 @@ static struct request *run(struct schedule *schedule) {
     return NULL;
 }
 
-static COLD void grow(struct schedule *schedule) {
+static NOINLINE void grow(struct schedule *schedule) {
+    if (!schedule->capacity) {
+        schedule->steps = stock_take(FIRST_CAPACITY * sizeof(struct step));
+        schedule->capacity = FIRST_CAPACITY;
+        return;
+    }
     size_t size = (size_t)schedule->capacity * sizeof(struct step);
     struct step *old = schedule->steps;
     schedule->steps = memcpy(stock_take(2 * size), old, size);
@@ -99,29 +104,37 @@ static inline struct step *add(struct schedule *schedule, enum step_kind kind, s
     return step;
 }
 
-static void run_if_blocking(struct schedule *schedule) {
+static inline struct envelope envelope_of(const struct team *team, int member) {
+    int rank = member == RANK_NULL ? RANK_NULL : team_context_rank(team, member);
+    return (struct envelope){team->context, rank, team->tag};
+}
+
+/* Takes the step that was listed last, if the call blocks. */
+static NOINLINE void run_if_blocking(struct schedule *schedule) {
     if (schedule_is_blocking(schedule))
         for (struct request *request; (request = run(schedule));)
             request_wait(request);
 }
 
-static int add_message(struct schedule *schedule, enum step_kind kind, const struct team *team,
-                       int member, struct buffer data) {
-    add(schedule, kind, data)->envelope = (struct envelope){
-        team->context, member == RANK_NULL ? RANK_NULL : team_context_rank(team, member),
-        team->tag};
-    run_if_blocking(schedule);
-    return schedule->count - 1;
-}
-
-void schedule_send(struct schedule *schedule, const struct team *team, int member,
-                   struct buffer data) {
-    add_message(schedule, STEP_SEND, team, member, data);
+/* A blocking call records only the messages that it has yet to await. */
+FLATTEN void schedule_send(struct schedule *schedule, const struct team *team, int member,
+                           struct buffer data) {
+    struct request *request = NULL;
+    if (schedule_is_blocking(schedule))
+        msg_isend(data, envelope_of(team, member), SEND_STANDARD, &request);
+    if (request == request_done)
+        return;
+    struct step *step = add(schedule, STEP_SEND, data);
+    step->envelope = envelope_of(team, member);
+    step->request = request;
+    schedule->next += request != NULL;
 }
 
 int schedule_receive(struct schedule *schedule, const struct team *team, int member,
                      struct buffer data) {
-    return add_message(schedule, STEP_RECEIVE, team, member, data);
+    add(schedule, STEP_RECEIVE, data)->envelope = envelope_of(team, member);
+    run_if_blocking(schedule);
+    return schedule->count - 1;
 }
 
 void schedule_await(struct schedule *schedule, int receive) {
@@ -130,14 +143,27 @@ void schedule_await(struct schedule *schedule, int receive) {
 }
 
 void schedule_await_all(struct schedule *schedule) {
+    if (!schedule->count || schedule->steps[schedule->count - 1].kind == STEP_AWAIT_ALL)
+        return;
     add(schedule, STEP_AWAIT_ALL, (struct buffer){0});
     run_if_blocking(schedule);
+    if (schedule_is_blocking(schedule))
+        schedule->count = schedule->next = schedule->awaited = 0;
+}
+
+FLATTEN void schedule_take(struct schedule *schedule, const struct team *team, int member,
+                           struct buffer data) {
+    struct status status;
+    if (schedule_is_blocking(schedule))
+        schedule_note(schedule, msg_recv(data, envelope_of(team, member), &status));
+    else
+        schedule_await(schedule, schedule_receive(schedule, team, member, data));
 }
 
 void schedule_exchange(struct schedule *schedule, const struct team *team, int to,
                        struct buffer out, int from, struct buffer in) {
-    schedule_receive(schedule, team, from, in);
     schedule_send(schedule, team, to, out);
+    schedule_take(schedule, team, from, in);
     schedule_await_all(schedule);
 }
 
@@ -153,26 +179,36 @@ void schedule_copy(struct schedule *schedule, struct buffer to, struct buffer fr
     }
     if (!from.size || (to.address == from.address && to.type == from.type))
         return;
-    add(schedule, STEP_COPY, to)->source = from;
-    run_if_blocking(schedule);
+    if (!schedule_is_blocking(schedule))
+        add(schedule, STEP_COPY, to)->source = from;
+    else if (to.type || from.type)
+        buffer_copy(&to, &from, from.size);
+    else
+        memmove(to.address, from.address, (size_t)from.size);
 }
 
 void schedule_fold(struct schedule *schedule, char *out, const char *const *parts, int members,
                    int64_t length) {
+    if (schedule_is_blocking(schedule)) {
+        fold_parts(&schedule->reduction, out, parts, members, length);
+        return;
+    }
     struct step *step = add(schedule, STEP_FOLD, buffer_of_bytes(out, length));
     step->parts = parts;
     step->number = members;
-    run_if_blocking(schedule);
 }
 
 void schedule_reduce(struct schedule *schedule, char *out, const char *left, const char *right,
                      int64_t length) {
+    if (schedule_is_blocking(schedule)) {
+        fold_parts(&schedule->reduction, out, (const char *[]){left, right}, 2, length);
+        return;
+    }
     struct step *step = add(schedule, STEP_FOLD, buffer_of_bytes(out, length));
     step->parts = NULL;
     step->pair[0] = left;
     step->pair[1] = right;
     step->number = 2;
-    run_if_blocking(schedule);
 }
 
 char *schedule_scratch(struct schedule *schedule, int64_t length) {
@@ -199,9 +235,7 @@ struct schedule *schedule_begin_on(struct team all, struct coll_form form,
     schedule->all = all;
     schedule->form = form;
     schedule->reduction = reduction ? *reduction : (struct reduction){0};
-    schedule->steps = stock_take(FIRST_CAPACITY * sizeof(struct step));
-    schedule->capacity = FIRST_CAPACITY;
-    schedule->count = schedule->next = schedule->awaited = 0;
+    schedule->capacity = schedule->count = schedule->next = schedule->awaited = 0;
     schedule->scratch = NULL;
     schedule->failed = NULL;
     schedule->error = ERROR_NONE;
@@ -215,7 +249,8 @@ static void free_schedule(struct schedule *schedule) {
     }
     if (schedule->failed)
         request_free(schedule->failed);
-    stock_give(schedule->steps, (size_t)schedule->capacity * sizeof(struct step));
+    if (schedule->capacity)
+        stock_give(schedule->steps, (size_t)schedule->capacity * sizeof(struct step));
     stock_give(schedule, sizeof *schedule);
 }
 
@@ -274,7 +309,8 @@ static void explain(struct request *request) {
 
 /* The user may free datatypes and operations that a recorded schedule still needs. */
 static void visit_types(struct schedule *schedule, void (*visit)(struct datatype *type)) {
-    for (struct step *step = schedule->steps; step < schedule->steps + schedule->count; step++) {
+    for (int i = 0; i < schedule->count; i++) {
+        const struct step *step = &schedule->steps[i];
         if (step->data.type)
             visit(step->data.type);
         if (step->kind == STEP_COPY && step->source.type)
@@ -292,7 +328,7 @@ static void destroy(struct request *request) {
     free_schedule(schedule);
 }
 
-static void hand_to_request(struct schedule *schedule) {
+static NOINLINE void hand_to_request(struct schedule *schedule) {
     static const struct request_class once = {
         .cancel = cancel, .explain = explain, .destroy = destroy};
     static const struct request_class persistent = {

@@ -58,7 +58,11 @@ int schedule_receive(struct schedule *schedule, const struct team *team, int mem
                      struct buffer data);
 
 void schedule_await(struct schedule *schedule, int receive);
-void schedule_await_all(struct schedule *schedule);
+void schedule_await_all(struct schedule *schedule); /* numbers are void afterwards */
+
+/* Receives, and awaits just that. */
+void schedule_take(struct schedule *schedule, const struct team *team, int member,
+                   struct buffer data);
 
 /* Fails the collective if from is the longer. Copying a buffer onto itself does nothing. */
 void schedule_copy(struct schedule *schedule, struct buffer to, struct buffer from);
@@ -72,7 +76,7 @@ void schedule_fold(struct schedule *schedule, char *out, const char *const *part
 /* Records the outcome of something that a blocking call did without a step. */
 void schedule_note(struct schedule *schedule, enum error error);
 
-/* Both at once, and awaits everything. */
+/* Sends and receives, and awaits everything. */
 void schedule_exchange(struct schedule *schedule, const struct team *team, int to,
                        struct buffer out, int from, struct buffer in);
 

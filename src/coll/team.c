@@ -73,7 +73,7 @@ static void survey(struct hosts *hosts, const struct context *context) {
     free(seen);
 }
 
-const struct hosts *team_hosts(struct context *context) {
+NOINLINE const struct hosts *team_hosts(struct context *context) {
     struct hosts *hosts = &team_state(context)->hosts;
     if (likely(hosts->count))
         return hosts;

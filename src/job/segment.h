@@ -46,9 +46,11 @@ struct seat {
     alignas(2 * CACHE_LINE) atomic_uint sleep; /* enum seat_sleep, and the futex word */
     int32_t pid;
     uint64_t cookie, cookie_address; /* prove that a read of the rank's memory found this rank */
+    atomic_int cpu;                  /* where it ran after its last yield */
     char doorbell[8];                /* the abstract name that wakes it from SEAT_ON_SOCKET */
 
     alignas(2 * CACHE_LINE) atomic_bool waiting; /* it is inside a blocking call */
+    atomic_bool yielded;                         /* it has lent its core to another process */
     atomic_uint summons; /* the futex word on which its helper thread naps */
 
     /* The top of a stack of rings that the rank is asked to watch: a writer's local rank + 1. */
@@ -57,8 +59,8 @@ struct seat {
 
 /* The sizes of the space that net and coll lay out. */
 enum {
-    SEGMENT_CHUNK_SIZE = 32 << 10,
-    SEGMENT_SHARED_CHUNKS = 64, /* a rank owns these, and one more for each local rank */
+    SEGMENT_CHUNK_SIZE = 64 << 10,
+    SEGMENT_SHARED_CHUNKS = 32, /* a rank owns these, and one more for each local rank */
     SEGMENT_BOARDS = 16,        /* per rank */
     SEGMENT_BOARD_SIZE = (512 + 8) << 10,
 };

@@ -12,8 +12,8 @@ static void mark_whole(void *owner) {
     ((struct arrival *)owner)->partial = false;
 }
 
-void arrival_keep(struct matcher *matcher, struct match_key key, const struct sent *sent,
-                  const void *payload) {
+NOINLINE FLATTEN void arrival_keep(struct matcher *matcher, struct match_key key,
+                                   const struct sent *sent, const void *payload) {
     size_t size = size_of(sent), length = size - sizeof(struct arrival);
     struct arrival *arrival = stock_take(size);
     arrival->sent = *sent;

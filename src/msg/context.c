@@ -36,7 +36,7 @@ uint64_t context_fresh_id(void) {
     return scramble(process + ++made);
 }
 
-void context_destroy(struct context *context) {
+NOINLINE void context_destroy(struct context *context) {
     if (context->destroy_coll)
         context->destroy_coll(context->coll);
     if (context->destroy_owner)

@@ -43,11 +43,6 @@ static inline uint64_t masked(struct match_key key, int pattern) {
     return (uint64_t)(uint32_t)rank << 32 | (uint32_t)tag;
 }
 
-static inline bool takes(struct match_key receive, struct match_key message) {
-    return (receive.rank == message.rank || receive.rank == RANK_ANY) &&
-           (receive.tag == message.tag || (receive.tag == TAG_ANY && message.tag >= 0));
-}
-
 static inline size_t home_of(const struct match_index *index, uint64_t key) {
     return (key ^ key >> 29) * 0x9e3779b97f4a7c15U >> (64 - index->bits);
 }
@@ -154,7 +149,7 @@ static NOINLINE struct match_entry *search_receives(struct match_queue *queue,
                                                     struct match_key message) {
     if (!use_index(queue, 0)) {
         for (struct link *order = queue->order.next; order != &queue->order; order = order->next)
-            if (takes(entry_at(order)->key, message))
+            if (match_takes(entry_at(order)->key, message))
                 return entry_at(order);
         return NULL;
     }
@@ -173,7 +168,7 @@ static NOINLINE struct match_entry *search_messages(struct match_queue *queue,
     if (use_index(queue, pattern))
         return look_up(queue, pattern, masked(receive, 0));
     for (struct link *order = queue->order.next; order != &queue->order; order = order->next)
-        if (takes(receive, entry_at(order)->key))
+        if (match_takes(receive, entry_at(order)->key))
             return entry_at(order);
     return NULL;
 }
@@ -182,7 +177,7 @@ struct match_receive *match_find_receive(struct match_queue *receives, struct ma
     if (list_is_empty(&receives->order))
         return NULL;
     struct match_entry *oldest = entry_at(receives->order.next);
-    return (struct match_receive *)(likely(takes(oldest->key, message))
+    return (struct match_receive *)(likely(match_takes(oldest->key, message))
                                         ? oldest
                                         : search_receives(receives, message));
 }
@@ -191,7 +186,7 @@ struct match_message *match_find_message(struct match_queue *messages, struct ma
     if (list_is_empty(&messages->order))
         return NULL;
     struct match_entry *oldest = entry_at(messages->order.next);
-    return (struct match_message *)(likely(takes(receive, oldest->key))
+    return (struct match_message *)(likely(match_takes(receive, oldest->key))
                                         ? oldest
                                         : search_messages(messages, receive));
 }

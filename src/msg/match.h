@@ -15,6 +15,11 @@ struct match_key {
     int32_t rank, tag;
 };
 
+static inline bool match_takes(struct match_key receive, struct match_key message) {
+    return (receive.rank == message.rank || receive.rank == RANK_ANY) &&
+           (receive.tag == message.tag || (receive.tag == TAG_ANY && message.tag >= 0));
+}
+
 enum { MATCH_PATTERNS = 4 }; /* with and without each wildcard */
 
 struct match_entry {

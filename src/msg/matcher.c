@@ -35,7 +35,7 @@ static COLD void grow(void) {
         free(old);
 }
 
-struct matcher *matcher_look_up(uint64_t id) {
+NOINLINE struct matcher *matcher_look_up(uint64_t id) {
     struct matcher **place = place_of(id);
     if (likely(*place))
         return matcher_recent = *place;

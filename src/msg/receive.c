@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "msg/fetch.h"
 #include "msg/msg.h"
+#include "msg/wait.h"
 #include "net/copy.h"
 
 _Static_assert(sizeof(struct receive) <= sizeof((struct request *)0)->state,
@@ -35,11 +36,11 @@ static inline int64_t note_match(struct receive *receive, struct match_key key, 
     return status->length = length;
 }
 
-static inline void store(struct receive *receive, const void *payload, int64_t length) {
-    if (likely(length <= SLOT_PAYLOAD && !receive->data.type))
-        copy_short(receive->data.address, payload, (size_t)length);
+static ALWAYS_INLINE void store(struct buffer data, const void *payload, int64_t length) {
+    if (likely(length <= SLOT_PAYLOAD && !data.type))
+        copy_short(data.address, payload, (size_t)length);
     else
-        buffer_write(&receive->data, 0, payload, length);
+        buffer_write(&(struct buffer){data.address, data.type, data.size}, 0, payload, length);
 }
 
 static void stream_into(struct receive *receive, struct peer *peer, int64_t position,
@@ -51,14 +52,15 @@ static void stream_into(struct receive *receive, struct peer *peer, int64_t posi
 static inline void take_payload(struct receive *receive, struct peer *peer, const void *payload,
                                 int64_t length) {
     if (likely(payload)) {
-        store(receive, payload, length);
+        store(receive->data, payload, length);
         complete(receive);
     } else {
         stream_into(receive, peer, 0, complete);
     }
 }
 
-static void accept_offer(struct receive *receive, const struct sent *sent, int64_t wanted) {
+static NOINLINE void accept_offer(struct receive *receive, const struct sent *sent, int64_t wanted,
+                                  bool head_follows) {
     uint64_t send_ticket = sent->label >> WIRE_KIND_BITS;
     if (!wanted) {
         wire_signal(sent->peer, WIRE_RECEIPT, send_ticket);
@@ -74,6 +76,10 @@ static void accept_offer(struct receive *receive, const struct sent *sent, int64
     union wire wire = {.label = wire_label(WIRE_ACCEPT, send_ticket),
                        .receive_ticket = request_issue_ticket(receive_request(receive)),
                        .wanted = wanted};
+    if (head_follows && wanted > HEAD_LENGTH) {
+        sent->peer->protocol.head_ticket = wire.receive_ticket;
+        wire.label = wire_label(WIRE_ACCEPT_REST, send_ticket);
+    }
     net_send_copy(sent->peer, &wire.header, NULL, 0);
 }
 
@@ -89,12 +95,13 @@ static void end_segment(void *owner) {
         receive_end_inflow(receive);
 }
 
-void receive_on_data(struct peer *peer, const union wire *wire, const void *payload,
+void receive_on_data(struct peer *peer, uint64_t ticket, int64_t offset, const void *payload,
                      int64_t length) {
-    struct request *request = request_of_ticket(wire_ticket_of(wire));
-    if (!request) /* we have fetched it */
+    struct request *request = ticket ? request_of_ticket(ticket) : NULL;
+    peer->protocol.head_ticket = 0;
+    if (!request) /* we have fetched it, or it is a head that came too early */
         return;
-    stream_into(receive_of(request), peer, wire->offset, end_segment);
+    stream_into(receive_of(request), peer, offset, end_segment);
     if (payload) {
         peer->incoming = length;
         peer_take_piece(peer, payload, length);
@@ -118,7 +125,8 @@ void receive_on_eager(struct peer *peer, const union wire *wire, const void *pay
     if (likely(receive))
         take_payload(receive, peer, payload, note_match(receive, key_of(wire), length));
     else
-        arrival_keep(matcher, key_of(wire), &(struct sent){peer, WIRE_EAGER, {length, 0}}, payload);
+        arrival_keep(matcher, key_of(wire), &(struct sent){peer, WIRE_EAGER, {.length = length}},
+                     payload);
 }
 
 static void acknowledge(const struct sent *sent) {
@@ -127,7 +135,7 @@ static void acknowledge(const struct sent *sent) {
 
 void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *payload,
                          int64_t length) {
-    struct sent sent = {peer, wire->label, {length, 0}};
+    struct sent sent = {peer, wire->label, {.length = length}};
     if (sent_is_offer(&sent))
         memcpy(&sent.offer, payload, sizeof sent.offer);
     struct matcher *matcher = matcher_of(wire->context);
@@ -138,7 +146,7 @@ void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *
     }
     length = note_match(receive, key_of(wire), sent.offer.length);
     if (sent_is_offer(&sent)) {
-        accept_offer(receive, &sent, length);
+        accept_offer(receive, &sent, length, sent.offer.headed);
     } else {
         acknowledge(&sent);
         take_payload(receive, peer, payload, length);
@@ -160,15 +168,15 @@ void receive_on_withdraw(struct peer *peer, const union wire *wire) {
     }
 }
 
-static void take_arrival(struct receive *receive, struct arrival *arrival) {
+static NOINLINE FLATTEN void take_arrival(struct receive *receive, struct arrival *arrival) {
     const struct sent *sent = &arrival->sent;
     int64_t length = note_match(receive, arrival->match.entry.key, sent->offer.length);
     receive->posted = false;
     if (unlikely(sent_is_offer(sent))) {
-        accept_offer(receive, sent, length);
+        accept_offer(receive, sent, length, false);
     } else if (unlikely(arrival->partial)) {
         int64_t here = sent->peer->sink.position;
-        store(receive, arrival->payload, min64(here, length));
+        store(receive->data, arrival->payload, min64(here, length));
         stream_into(receive, sent->peer, here, complete);
         arrival->partial = false;
     } else {
@@ -235,11 +243,21 @@ static void destroy(struct request *request) {
         datatype_release(receive_of(request)->data.type);
 }
 
-static const struct request_class plain_receive = {.cancel = cancel, .explain = explain};
+static inline struct peer *peer_at(const struct context *context, int rank) {
+    return peer_of(group_process(context->peers, rank));
+}
+
+static struct peer *awaited(struct request *request) {
+    int rank = receive_of(request)->posted ? receive_of(request)->rank : request->status.source;
+    return rank >= 0 ? peer_at(request->context, rank) : NULL;
+}
+
+static const struct request_class plain_receive = {
+    .cancel = cancel, .awaited = awaited, .explain = explain};
 static const struct request_class typed_receive = {
-    .cancel = cancel, .explain = explain, .destroy = destroy};
+    .cancel = cancel, .awaited = awaited, .explain = explain, .destroy = destroy};
 static const struct request_class persistent_receive = {
-    .start = start, .cancel = cancel, .explain = explain, .destroy = destroy};
+    .start = start, .cancel = cancel, .awaited = awaited, .explain = explain, .destroy = destroy};
 
 static ALWAYS_INLINE struct request *create(struct buffer data, struct envelope from) {
     struct request *request =
@@ -259,10 +277,39 @@ struct request *msg_irecv(struct buffer data, struct envelope from) {
     return request;
 }
 
-enum error msg_recv(struct buffer data, struct envelope from, struct status *status) {
+/* With both queues empty, the next message in a local sender's ring is the one to match, if any is.
+ * Most blocking receives find theirs there, and need no request. */
+static ALWAYS_INLINE bool receive_at_once(struct buffer data, struct envelope from,
+                                          struct status *status) {
+    const struct matcher *matcher = from.context->matcher;
+    if (from.rank < 0 || !list_is_empty(&matcher->receives.order) ||
+        !list_is_empty(&matcher->messages.order))
+        return false;
+    struct peer *peer = peer_at(from.context, from.rank);
+    struct packet packet;
+    if (!net_peek(peer, wait_glances(), &packet))
+        return false;
+    const union wire *wire = (const union wire *)packet.header;
+    if (unlikely(!packet.payload || wire->label != WIRE_EAGER || wire->context != matcher->id ||
+                 !match_takes((struct match_key){from.rank, from.tag}, key_of(wire)) ||
+                 packet.length > data.size))
+        return false;
+    *status = (struct status){.source = from.rank, .tag = wire->tag, .length = packet.length};
+    store(data, packet.payload, packet.length);
+    shm_take(peer, &packet);
+    return true;
+}
+
+static NOINLINE FLATTEN enum error receive_by_request(struct buffer data, struct envelope from,
+                                                      struct status *status) {
     struct request *request = msg_irecv(data, from);
     request_wait(request);
     return request_finish(request, status);
+}
+
+enum error msg_recv(struct buffer data, struct envelope from, struct status *status) {
+    return likely(receive_at_once(data, from, status)) ? ERROR_NONE
+                                                       : receive_by_request(data, from, status);
 }
 
 struct request *msg_recv_init(struct buffer data, struct envelope from) {

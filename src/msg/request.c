@@ -1,6 +1,7 @@
 #include "msg/request.h"
 
 #include "msg/wait.h"
+#include "net/peer.h"
 
 enum { SERIAL_BITS = 30 };
 
@@ -77,9 +78,15 @@ static bool is_settled(void *request) {
     return ((struct request *)request)->phase != REQUEST_PENDING;
 }
 
+static bool is_near(void *argument) {
+    struct request *request = argument;
+    const struct peer *peer = request->class->awaited ? request->class->awaited(request) : NULL;
+    return peer && peer->route == ROUTE_SHM && wait_runs_elsewhere(peer->shm.seat);
+}
+
 void request_wait(struct request *request) {
     if (request->phase == REQUEST_PENDING)
-        wait_until(is_settled, request);
+        wait_until_near(is_settled, is_near, request);
 }
 
 enum error request_peek(struct request *request, struct status *status) {

@@ -13,6 +13,7 @@ struct status {
 
 #define STATUS_EMPTY ((struct status){.source = RANK_ANY, .tag = TAG_ANY})
 
+struct peer;
 struct request;
 
 /* Any member may be NULL. */
@@ -23,7 +24,8 @@ struct request_class {
      * an error, explain then records the cause for the calling thread. */
     void (*describe)(struct request *request);
     void (*explain)(struct request *request);
-    void (*destroy)(struct request *request); /* releases what state holds */
+    struct peer *(*awaited)(struct request *request); /* the one that it waits for, or NULL */
+    void (*destroy)(struct request *request);         /* releases what state holds */
 };
 
 enum request_phase { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_DONE };

@@ -2,6 +2,8 @@
 
 #include "base/counters.h"
 #include "base/events.h"
+#include "base/numbers.h"
+#include "boot/boot.h"
 #include "msg/bsend.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
@@ -14,7 +16,7 @@ struct send {
     bool in_net;    /* the transfer is unfinished */
     bool unmatched; /* the receiver owes an answer */
     uint64_t ticket, receive_ticket;
-    int64_t wanted; /* bytes that the receiver has accepted */
+    int64_t sent, wanted; /* of an accepted offer: the bytes handed to net, and all of them */
 };
 
 _Static_assert(sizeof(struct send) <= sizeof((struct request *)0)->state, "a send fits a request");
@@ -46,9 +48,11 @@ static void complete(struct send *send) {
     request_complete(request_of(send));
 }
 
-static void transmit(struct send *send, union wire wire, int64_t end, enum net_haste haste) {
+static void transmit(struct send *send, union wire wire, int64_t start, int64_t length,
+                     enum net_haste haste) {
     send->transfer.header = wire.header;
-    send->transfer.end = end;
+    send->transfer.position = start;
+    send->transfer.end = start + length;
     send->in_net = true;
     net_send(send->peer, &send->transfer, haste);
 }
@@ -56,29 +60,34 @@ static void transmit(struct send *send, union wire wire, int64_t end, enum net_h
 /* Sends the next segment of accepted data, or completes the send if nothing is left to do. */
 static void carry_on(struct transfer *transfer) {
     struct send *send = CONTAINER_OF(transfer, struct send, transfer);
-    int64_t sent = transfer->position, left = send->wanted - sent;
+    int64_t start = send->sent, length = min64(send->wanted - start, DATA_SEGMENT);
     send->in_net = false;
-    if (left > 0) {
-        union wire wire = {.label = wire_label(WIRE_DATA, send->receive_ticket), .offset = sent};
-        transmit(send, wire, sent + (left < DATA_SEGMENT ? left : DATA_SEGMENT), NET_NOW);
+    if (length > 0) {
+        union wire wire = {.label = wire_label(WIRE_DATA, send->receive_ticket), .offset = start};
+        send->sent += length;
+        transmit(send, wire, start, length, NET_NOW);
     } else if (!send->unmatched) {
         complete(send);
     }
 }
 
-void send_on_answer(const union wire *wire) {
+void send_on_answer(struct peer *peer, const union wire *wire) {
+    enum wire_kind kind = wire_kind_of(wire);
+    peer->protocol.head_is_out = false;
     struct request *request = request_of_ticket(wire_ticket_of(wire));
     if (!request) /* we sent the last of the data while the receiver was fetching it */
         return;
     struct send *send = send_of(request);
     send->unmatched = false;
-    if (wire_kind_of(wire) == WIRE_ACCEPT) {
+    if (kind == WIRE_ACCEPT || kind == WIRE_ACCEPT_REST) {
         send->receive_ticket = wire->receive_ticket;
         send->wanted = wire->wanted;
-        carry_on(&send->transfer);
+        send->sent = kind == WIRE_ACCEPT_REST ? HEAD_LENGTH : 0;
+        if (!send->in_net)
+            carry_on(&send->transfer);
         return;
     }
-    request->status.cancelled = wire_kind_of(wire) == WIRE_WITHDRAWN;
+    request->status.cancelled = kind == WIRE_WITHDRAWN;
     if (send->in_net && !send->wanted) /* matched early, but the payload is still to go */
         return;
     if (send->in_net)
@@ -98,31 +107,39 @@ static struct offer make_offer(const struct send *send) {
     const struct buffer *data = &send->transfer.data;
     counters[COUNTER_OFFERS]++;
     event_raise(EVENT_OFFER, send->peer->process, data->size);
-    return (struct offer){data->size, data->type ? 0 : (uintptr_t)data->address};
+    return (struct offer){.length = data->size,
+                          .address = data->type ? 0 : (uintptr_t)data->address};
 }
 
-static void begin(struct send *send, enum net_haste haste) {
+static NOINLINE void begin(struct send *send, enum net_haste haste) {
     struct peer *peer = send->peer = peer_at(envelope_of(send));
     int64_t length = send->transfer.data.size;
     bool eager = length <= EAGER_LIMIT && (flow_spend(peer, length) || flow_renew(peer));
-    send->transfer.position = send->wanted = 0;
+    send->sent = send->wanted = 0;
     send->transfer.finished = carry_on;
     send->unmatched = false;
     if (eager) {
         transmit(send,
-                 announce(send, send->mode == SEND_SYNCHRONOUS ? WIRE_SYNCHRONOUS : WIRE_EAGER),
+                 announce(send, send->mode == SEND_SYNCHRONOUS ? WIRE_SYNCHRONOUS : WIRE_EAGER), 0,
                  length, haste);
         return;
     }
     union wire wire = announce(send, WIRE_OFFER);
     struct offer offer = make_offer(send);
+    offer.headed = length > EAGER_LIMIT && !peer->protocol.head_is_out && !peer->backlog &&
+                   peer->process != boot_job.rank;
     net_send_copy(peer, &wire.header, &offer, sizeof offer);
+    peer->protocol.head_is_out |= offer.headed;
+    if (offer.headed)
+        transmit(send, (union wire){.label = WIRE_HEAD}, 0, HEAD_LENGTH, NET_NOW);
 }
 
 void send_on_pause(struct peer *peer) {
     for (struct transfer **place = &peer->backlog; *place; place = &(*place)->next) {
         struct send *send = CONTAINER_OF(*place, struct send, transfer);
-        if ((*place)->finished != carry_on || send->wanted || net_is_leaving(peer, *place))
+        enum wire_kind kind = wire_kind_of((union wire *)&(*place)->header);
+        if ((*place)->finished != carry_on || kind > WIRE_SYNCHRONOUS ||
+            net_is_leaving(peer, *place))
             continue;
         union wire wire = announce(send, WIRE_OFFER);
         struct offer offer = make_offer(send);
@@ -169,9 +186,14 @@ static void destroy(struct request *request) {
         datatype_release(send_of(request)->transfer.data.type);
 }
 
-static const struct request_class single_send = {.cancel = cancel, .destroy = destroy};
+static struct peer *awaited(struct request *request) {
+    return send_of(request)->peer;
+}
+
+static const struct request_class single_send = {
+    .awaited = awaited, .cancel = cancel, .destroy = destroy};
 static const struct request_class persistent_send = {
-    .start = start, .cancel = cancel, .destroy = destroy};
+    .start = start, .awaited = awaited, .cancel = cancel, .destroy = destroy};
 
 static struct request *create(const struct request_class *class, const struct buffer *data,
                               struct envelope to, enum send_mode mode) {

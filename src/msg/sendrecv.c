@@ -11,12 +11,16 @@ enum error msg_sendrecv(struct buffer out, struct envelope to, struct buffer in,
                         struct envelope from, bool replace, struct status *status) {
     if (unlikely(replace))
         out = copy_of(out);
-    struct request *receive = msg_irecv(in, from);
-    msg_send(out, to, SEND_STANDARD);
+    struct request *send;
+    msg_isend(out, to, SEND_STANDARD, &send);
+    enum error error = msg_recv(in, from, status);
+    if (unlikely(send != request_done)) {
+        request_wait(send);
+        request_free(send);
+    }
     if (unlikely(replace))
         stock_give(out.address, (size_t)out.size);
-    request_wait(receive);
-    return request_finish(receive, status);
+    return error;
 }
 
 struct exchange {

@@ -11,13 +11,14 @@
 
 enum {
     FIRST_SPINS = 128, /* turns of a wait before it reads the clock */
-    FIRST_YIELDS = 8,
+    GLANCES_PER_POLL = 64,
     TESTS_PER_YIELD = 64,
     POLLS_PER_TEST = 64,
     POLLS_PER_DRAIN = 1024,
 };
 
 #define SPIN_TIME (30 * MICROSECONDS)
+#define NEAR_TIME (8 * MICROSECONDS)         /* a few context switches */
 #define SHARED_CORE_YIELD (3 * MICROSECONDS) /* a yield this long let someone else run */
 #define AWAKE_TIME (5 * MILLISECONDS)        /* waking up costs about a hundredth of this */
 #define AWAKE_TIME_CROWDED (1 * MILLISECONDS)
@@ -45,11 +46,14 @@ void wait_add_hook(struct wait_hook *hook) {
     hooks = hook;
 }
 
+static COLD void disarm(void) {
+    armed = false;
+    doorbell_disarm();
+}
+
 void wait_notify(void) {
-    if (unlikely(armed)) {
-        armed = false;
-        doorbell_disarm();
-    }
+    if (unlikely(armed))
+        disarm();
 }
 
 static ALWAYS_INLINE bool poll(void) {
@@ -64,12 +68,12 @@ static ALWAYS_INLINE bool poll(void) {
     return worked;
 }
 
-void wait_poll(void) {
+NOINLINE void wait_poll(void) {
     if (own_seat)
         poll();
 }
 
-void wait_poll_network(void) {
+NOINLINE void wait_poll_network(void) {
     for (int i = 0; i < POLLS_PER_DRAIN && net_poll_all(wire_dispatch); i++)
         wait_notify();
 }
@@ -81,12 +85,35 @@ static inline void spin(void) {
 }
 
 static void yield(void) {
+    struct seat *seat = own_seat;
+    atomic_store_explicit(&seat->yielded, true, memory_order_relaxed);
     lock_leave();
     sched_yield();
     lock_enter();
+    atomic_store_explicit(&seat->yielded, false, memory_order_relaxed);
+    int cpu = sched_getcpu();
+    if (atomic_load_explicit(&seat->cpu, memory_order_relaxed) != cpu)
+        atomic_store_explicit(&seat->cpu, cpu, memory_order_relaxed);
 }
 
-void wait_test(void) {
+bool wait_shares_core(const struct seat *seat) {
+    return atomic_load_explicit(&seat->cpu, memory_order_relaxed) ==
+           atomic_load_explicit(&own_seat->cpu, memory_order_relaxed);
+}
+
+bool wait_runs_elsewhere(const struct seat *seat) {
+    return !wait_shares_core(seat) && !atomic_load_explicit(&seat->yielded, memory_order_relaxed) &&
+           atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE;
+}
+
+int wait_glances(void) {
+    static unsigned calls;
+    if (unlikely(++calls % GLANCES_PER_POLL == 0 || net_has_backlog()))
+        return 0;
+    return sharing_core || lock_enabled ? 1 : FIRST_SPINS;
+}
+
+NOINLINE void wait_test(void) {
     static unsigned idle_tests;
     if (unlikely(!own_seat))
         return;
@@ -102,8 +129,10 @@ void wait_test(void) {
 
 struct waiter {
     bool (*ready)(void *argument);
+    bool (*is_near)(void *argument);
     void *argument;
     unsigned idle_turns;
+    int64_t near_since; /* when it first spun for a rank that was near; 0 until then */
     int64_t idle_since; /* 0 until the first look at the clock */
 };
 
@@ -135,40 +164,54 @@ void wait_doze(bool (*work)(void)) {
             net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
 }
 
+static bool keeps_core(struct waiter *waiter, int64_t now) {
+    if (waiting_threads > 1)
+        return false;
+    if (!sharing_core)
+        return now - waiter->idle_since < SPIN_TIME;
+    if (!crowded || !waiter->is_near ||
+        (waiter->near_since && now - waiter->near_since > NEAR_TIME) ||
+        !waiter->is_near(waiter->argument))
+        return false;
+    waiter->near_since = waiter->near_since ? waiter->near_since : now;
+    return true;
+}
+
 /* Past the first turns of a wait, each one decides by the clock how deeply to rest. */
 static NOINLINE void rest(struct waiter *waiter) {
     int64_t now = clock_now();
     if (!waiter->idle_since)
         waiter->idle_since = now;
-    int64_t idle = now - waiter->idle_since;
     if (fetch_stalled())
         return;
-    if (idle >= (crowded ? AWAKE_TIME_CROWDED : AWAKE_TIME)) {
+    if (now - waiter->idle_since >= (crowded ? AWAKE_TIME_CROWDED : AWAKE_TIME)) {
         sleep_until_woken(waiter);
-    } else if (idle >= SPIN_TIME || sharing_core || waiting_threads > 1) {
+    } else if (keeps_core(waiter, now)) {
+        spin();
+    } else {
         yield();
         sharing_core = crowded || clock_now() - now > SHARED_CORE_YIELD;
-    } else {
-        spin();
     }
 }
 
 static ALWAYS_INLINE void idle(struct waiter *waiter) {
     unsigned turn = waiter->idle_turns++;
     if (turn == 0)
-        waiter->idle_since = 0;
+        waiter->idle_since = waiter->near_since = 0;
     if (likely(!sharing_core && waiting_threads == 1) && turn < FIRST_SPINS)
         spin();
-    else if (crowded && turn < FIRST_YIELDS)
-        yield();
     else
         rest(waiter);
 }
 
 void wait_until(bool (*ready)(void *argument), void *argument) {
-    if (ready(argument))
-        return;
-    struct waiter waiter = {ready, argument, 0, 0};
+    if (!ready(argument))
+        wait_until_near(ready, NULL, argument);
+}
+
+NOINLINE FLATTEN void wait_until_near(bool (*ready)(void *argument),
+                                      bool (*is_near)(void *argument), void *argument) {
+    struct waiter waiter = {.ready = ready, .is_near = is_near, .argument = argument};
     waiting_threads++;
     atomic_store_explicit(&own_seat->waiting, true, memory_order_relaxed);
     for (;;) {

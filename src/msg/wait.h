@@ -2,7 +2,7 @@
  * lock; other threads get it in between. */
 #pragma once
 
-#include <stdbool.h>
+#include "job/segment.h"
 
 void wait_start(void);
 void wait_stop(void);
@@ -24,6 +24,20 @@ bool wait_advance(void);
 
 /* For the helper thread: sleeps until there may be something to do, unless work finds some now. */
 void wait_doze(bool (*work)(void));
+
+/* The same, for a caller who has found it not ready, and knows which ranks it waits for. Where
+ * ranks outnumber cores, a wait yields at once, unless is_near says that those ranks are about to
+ * act from other cores. */
+void wait_until_near(bool (*ready)(void *argument), bool (*is_near)(void *argument),
+                     void *argument);
+
+/* For is_near: where another rank of this host is. */
+bool wait_shares_core(const struct seat *seat);
+bool wait_runs_elsewhere(const struct seat *seat);
+
+/* How many times a caller may look for one thing in a tight loop before it calls wait_until. Now
+ * and then it is 0, so that a program whose looks always succeed still makes other progress. */
+int wait_glances(void);
 
 /* Tells threads that may be asleep in wait_until that their condition may have changed. */
 void wait_notify(void);

@@ -6,7 +6,7 @@
 
 enum {
     LEASE_LIMIT = SEGMENT_SHARED_CHUNKS / 4,
-    GROWTH_PERIOD = 64, /* chunks that a ring goes through before it may keep one more */
+    GROWTH_PERIOD = 16, /* chunks that a ring goes through before it may keep one more */
     SWEEP_LENGTH = 4,
 };
 

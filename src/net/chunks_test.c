@@ -89,7 +89,7 @@ static void absent_readers_hold_up_nobody_else(void **state) {
 
 static void light_traffic_touches_few_chunks(void **state) {
     (void)state;
-    for (int turn = 0; turn < 50; turn++) {
+    for (int turn = 0; turn < 12; turn++) {
         assert_true(push_chunk(pairs));
         assert_true(in_use[0] || in_use[1]);
         pop_chunk(pairs);

@@ -65,7 +65,7 @@ static void flush_held_back(void) {
     flush_busy_peers();
 }
 
-void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste) {
+NOINLINE void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste) {
     transfer->next = NULL;
     *(peer->backlog ? &peer->backlog_last->next : &peer->backlog) = transfer;
     peer->backlog_last = transfer;
@@ -92,8 +92,8 @@ static struct transfer *make_owned(const struct packet_header *header, int64_t l
     return transfer;
 }
 
-void net_send_copy(struct peer *peer, const struct packet_header *header, const void *payload,
-                   int64_t length) {
+NOINLINE void net_send_copy(struct peer *peer, const struct packet_header *header,
+                            const void *payload, int64_t length) {
     if (net_try_send(peer, header, payload, length))
         return;
     struct transfer *transfer = make_owned(header, length);

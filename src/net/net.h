@@ -20,6 +20,18 @@ static ALWAYS_INLINE bool net_try_send(struct peer *peer, const struct packet_he
            shm_try_send(peer, header, payload, (size_t)length);
 }
 
+/* Looks, up to so many times, for the next packet of a peer on this host. shm_take takes it. */
+static ALWAYS_INLINE bool net_peek(struct peer *peer, int glances, struct packet *packet) {
+    if (peer->route != ROUTE_SHM)
+        return false;
+    for (; glances > 0; glances--) {
+        if (shm_peek(peer, packet))
+            return true;
+        cpu_relax();
+    }
+    return false;
+}
+
 enum net_haste {
     NET_NOW,
     NET_SOON, /* it may wait for the next poll, or 100 microseconds, to leave with others */

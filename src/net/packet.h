@@ -9,6 +9,13 @@ struct packet_header {
 
 enum { PACKET_LENGTH_LIMIT = 1 << 30 };
 
+/* A packet that lies in the transport. Without a payload, only a poll can take it. */
+struct packet {
+    const struct packet_header *header;
+    const void *payload;
+    int64_t length;
+};
+
 /* A packet on its way out. Its payload is the bytes of data from position up to end. */
 struct transfer {
     struct transfer *next;

@@ -30,6 +30,11 @@ struct peer_credit {
     struct peer *next_paused;
 };
 
+struct peer_protocol {
+    bool head_is_out;     /* we have sent one, and heard nothing since */
+    uint64_t head_ticket; /* of the receive that takes the peer's next one; 0 for none */
+};
+
 struct peer {
     enum route route;
     int process;
@@ -41,7 +46,8 @@ struct peer {
     struct shm_link shm;
     struct tcp_link *tcp;
     struct sink sink;
-    struct link busy; /* among the peers with a backlog */
+    struct peer_protocol protocol; /* the message layer's too */
+    struct link busy;              /* among the peers with a backlog */
     struct peer *next_known;
 };
 

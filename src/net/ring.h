@@ -65,6 +65,13 @@ static inline bool ring_has_room(struct ring_end *writer) {
     return writer->count - writer->credited != writer->capacity;
 }
 
+/* Takes a later slot's line from the reader now, so that filling it will not have to wait. */
+static inline void ring_prepare(const struct ring_end *writer, int ahead) {
+    const struct slot *slot = writer->slot + ahead;
+    if (slot <= writer->last)
+        prefetch_to_write(slot);
+}
+
 /* The stamp is stored last, with release, so the slot is whole when ring_peek sees it. */
 static inline void ring_push(struct ring_end *writer) {
     atomic_store_explicit(&writer->slot->stamp, writer->count + 1, memory_order_release);

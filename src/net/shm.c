@@ -9,7 +9,7 @@
 enum {
     ALWAYS_WATCHED = 8, /* polling so few idle rings costs less than the inbox would */
     SWEEP_PERIOD = 1 << 12,
-    PIECES_PER_PACKET = 4,
+    WRITE_AHEAD = 3,       /* slots */
     PIECES_PER_FLUSH = 32, /* then the other direction and other peers get a turn */
 };
 
@@ -75,6 +75,7 @@ bool shm_try_send(struct peer *peer, const struct packet_header *header, const v
     struct slot *slot = link->out.slot;
     if (likely(length <= SLOT_PAYLOAD)) {
         copy_short(slot->bytes, payload, length);
+        ring_prepare(&link->out, WRITE_AHEAD);
     } else {
         uint32_t offset;
         if (!chunks_take(&link->lease, (uint32_t)length, &offset))
@@ -89,11 +90,12 @@ bool shm_try_send(struct peer *peer, const struct packet_header *header, const v
     return true;
 }
 
-/* Short pieces let the reader start sooner; long ones copy faster. */
+/* Short pieces let the reader start sooner, but each costs a few cache misses in a row. The best
+ * length grows as the square root of the whole, from two pieces of SHM_PIECE. */
 static uint32_t piece_length(const struct transfer *transfer) {
-    int64_t length = round_up(transfer->data.size / PIECES_PER_PACKET + 1, SHM_PIECE);
-    if (length > SEGMENT_CHUNK_SIZE / 2)
-        length = SEGMENT_CHUNK_SIZE;
+    int64_t length = SHM_PIECE;
+    while (length < SEGMENT_CHUNK_SIZE && length * length < transfer->data.size * (SHM_PIECE / 2))
+        length *= 2;
     return (uint32_t)min64(length, transfer->end - transfer->position);
 }
 
@@ -144,6 +146,15 @@ static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
     peer_take_piece(peer, bytes, slot->piece.length);
 }
 
+/* Room in the chunks goes back at once, since the writer may be waiting for it. */
+static ALWAYS_INLINE void give_credit(struct shm_link *link, bool for_piece) {
+    if (unlikely(for_piece || ring_owes_credit(&link->in))) {
+        ring_credit(&link->in);
+        atomic_signal_fence(memory_order_seq_cst);
+        doorbell_ring(link->seat);
+    }
+}
+
 static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
     struct shm_link *link = &peer->shm;
     const struct slot *slot = ring_peek(&link->in);
@@ -155,12 +166,25 @@ static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
         handler(peer, &slot->header, slot->bytes, slot->length);
     else
         receive_piece(peer, slot, handler);
-    if (unlikely(!in_slot || ring_owes_credit(&link->in))) {
-        ring_credit(&link->in);
-        atomic_signal_fence(memory_order_seq_cst);
-        doorbell_ring(link->seat);
-    }
+    give_credit(link, !in_slot);
     return true;
+}
+
+bool shm_peek(struct peer *peer, struct packet *packet) {
+    const struct slot *slot = ring_peek(&peer->shm.in);
+    if (!slot)
+        return false;
+    *packet = (struct packet){&slot->header, slot->bytes, slot->length};
+    if (unlikely(peer->incoming || slot->length > SLOT_PAYLOAD))
+        packet->payload = !peer->incoming && slot->piece.length == slot->length
+                              ? peer->shm.chunks + slot->piece.offset
+                              : NULL;
+    return true;
+}
+
+void shm_take(struct peer *peer, const struct packet *packet) {
+    ring_step(&peer->shm.in);
+    give_credit(&peer->shm, packet->length > SLOT_PAYLOAD);
 }
 
 static COLD void read_inbox(void) {

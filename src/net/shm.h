@@ -22,7 +22,11 @@ bool shm_flush(struct peer *peer);
  * miss that the caller, who may have what it waits for, need not pay. */
 bool shm_poll(packet_handler *handler);
 
-/* The same for every ring that has ever been written. */
+/* Shows what one peer has sent next, if anything, for a caller who may take it without a poll. */
+bool shm_peek(struct peer *peer, struct packet *packet);
+void shm_take(struct peer *peer, const struct packet *packet);
+
+/* Polls every ring that has ever been written. */
 bool shm_poll_all(packet_handler *handler);
 
 bool shm_is_watching(void);

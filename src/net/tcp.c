@@ -132,7 +132,7 @@ bool tcp_poll_all(packet_handler *handler) {
     return moved;
 }
 
-bool tcp_poll(packet_handler *handler, bool sparingly) {
+NOINLINE bool tcp_poll(packet_handler *handler, bool sparingly) {
     static unsigned looks;
     if (++polls % SPARING_POLLS && sparingly)
         return false;

@@ -9,13 +9,14 @@ static const struct layout *layout_for(const struct datatype *type, int64_t end)
     return end <= type->size ? &type->layout : &type->stream;
 }
 
-void buffer_read_typed(const struct buffer *buffer, int64_t position, void *out, int64_t length) {
+NOINLINE void buffer_read_typed(const struct buffer *buffer, int64_t position, void *out,
+                                int64_t length) {
     layout_move(layout_for(buffer->type, position + length), buffer->address, position, out, length,
                 PACKING);
 }
 
-void buffer_write_typed(const struct buffer *buffer, int64_t position, const void *in,
-                        int64_t length) {
+NOINLINE void buffer_write_typed(const struct buffer *buffer, int64_t position, const void *in,
+                                 int64_t length) {
     layout_move(layout_for(buffer->type, position + length), buffer->address, position, (char *)in,
                 length, UNPACKING);
 }
@@ -30,7 +31,7 @@ static NOINLINE void copy_staged(const struct buffer *to, const struct buffer *f
     }
 }
 
-void buffer_copy(const struct buffer *to, const struct buffer *from, int64_t length) {
+NOINLINE void buffer_copy(const struct buffer *to, const struct buffer *from, int64_t length) {
     if (!from->type)
         buffer_write(to, 0, from->address, length);
     else if (!to->type)

@@ -140,8 +140,8 @@ static void unpack_operand(struct operand *operand, const void *packed, int64_t 
 }
 
 /* The function sees the whole range at once: programs that pass structs as MPI_BYTE rely on it. */
-void reduction_apply_user(const struct reduction *reduction, void *out, const void *left,
-                          const void *right, int64_t length) {
+NOINLINE void reduction_apply_user(const struct reduction *reduction, void *out, const void *left,
+                                   const void *right, int64_t length) {
     if (length == 0)
         return;
     struct datatype *type = reduction->type;
