@@ -42,18 +42,28 @@ enum error boot_join(void) {
     struct boot_job job = {.listener = -1, .segment_file = -1};
     enum error error = settings_check();
     if (!error)
-        error = ticket_is_held() ? ticket_claim(&job) : foreign_refuse();
+        error = ticket_is_held() ? ticket_claim(&job) : foreign_join(&job);
     if (!error && !job.segment)
         error = join_alone(&job);
     if (error)
         return error;
+    int program = job.place.program; /* a foreign launcher tells each rank only its own */
     job.place = segment_place(job.segment, job.rank);
+    job.place.program += program;
     boot_job = job;
     error_on_fatal(abort_on_fatal_error);
     return ERROR_NONE;
 }
 
+const struct card *boot_card(int host) {
+    const struct card *card = segment_card(boot_job.segment, host);
+    if (boot_job.is_unattended && !__atomic_load_n(&card->address_count, __ATOMIC_ACQUIRE))
+        foreign_fetch_card(host);
+    return card;
+}
+
 void boot_leave(void) {
+    foreign_leave();
     ticket_leave();
     if (boot_job.segment_file >= 0)
         close(boot_job.segment_file);
@@ -74,7 +84,7 @@ void boot_abort(int status, const char *what, const char *detail, const char *ca
             snprintf(place, sizeof place, " on rank %d on %s", boot_job.rank, host);
         else
             snprintf(place, sizeof place, " on %s", host);
-        report_print(&report, place);
+        foreign_abort(&report, place);
     }
     _exit(report.status); /* the program's exit handlers might call MPI again */
 }

@@ -7,16 +7,20 @@ struct boot_job {
     struct segment *segment; /* its plan describes the job */
     int rank;
     struct job_place place;
-    int listener;     /* this rank's listening TCP socket, or -1 when the job is not networked */
-    int segment_file; /* for annexes; -1 in a job of one, and when the segment is no file */
+    int listener;       /* this rank's listening TCP socket, or -1 when the job is not networked */
+    int segment_file;   /* for annexes; -1 in a job of one, and when the segment is no file */
+    bool is_unattended; /* the launcher may let the job run on after a rank has died */
 };
 
 /* Valid once boot_join has succeeded. */
 extern struct boot_job boot_job;
 
-/* Claims this process's rank, or makes a job of one when no launcher started the process. It waits
- * for no other rank. From here on error_fatal ends the whole job. */
+/* Claims this process's rank, or makes a job of one when no launcher started the process. Under
+ * mpiexec it waits for no other rank. From here on error_fatal ends the whole job. */
 enum error boot_join(void);
+
+/* The card of a host of the job. Under a foreign launcher, the first call for it may fetch it. */
+const struct card *boot_card(int host);
 
 /* Says that this rank has finalised, so that its exit is no failure. */
 void boot_leave(void);

@@ -1,36 +1,212 @@
 #include "boot/foreign.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-static const char *server_variable(void) {
-    static const char *const variables[] = {"PMI_FD", "PMI_PORT", "PMIX_RANK"};
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "base/variable.h"
+#include "boot/assembly.h"
+#include "boot/pmi_client.h"
+#include "boot/roll.h"
+#include "job/claim.h"
+#include "job/process.h"
+#include "job/socket.h"
+
+#define STEP_SIZE "SLURM_STEP_NUM_TASKS" /* a batch script has no variable of a step */
+#define TURN_TO_SPEAK (500 * MILLISECONDS)
+#define TIME_TO_BE_ENDED (2 * SECONDS)
+
+static const struct launcher *launcher; /* NULL until one is open */
+static struct task task;
+static pid_t owner; /* a forked child shares the connection, but is not the rank */
+static bool is_joining, is_joined, is_exiting;
+
+bool foreign_launcher_is_near(void) {
+    return pmi_is_offered() || getenv("PMIX_RANK") || getenv(STEP_SIZE);
+}
+
+/* A rank's descendants inherit its variables, and the library may not change those. So a rank holds
+ * a name made of them and of its process id, which its descendants look for. */
+static socklen_t mark_of(pid_t pid, struct sockaddr_un *address) {
+    static const char *const variables[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_PROCID",
+                                            "PMI_RANK",     "PMI_PORT",      "PMI_ID",
+                                            "PMIX_RANK",    "PMIX_NAMESPACE"};
+    char name[KEEPER_NAME_SIZE];
+    uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (getenv(variables[i]))
-            return variables[i];
-    return NULL;
+        hash = task_hash(hash, getenv(variables[i]));
+    snprintf(name, sizeof name, "muster.rank.%d.%" PRIx64, pid, hash);
+    return claim_address(name, address);
 }
 
-bool foreign_server_is_offered(void) {
-    return server_variable() != NULL;
+static void hold_mark(void) {
+    struct sockaddr_un address;
+    socklen_t length = mark_of(getpid(), &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN)))
+        close(fd);
 }
 
-enum error foreign_refuse(void) {
-    static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
-    static const char fix[] = "start the program with Muster's mpiexec";
-    bool size_is_known = false;
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        const char *size = getenv(sizes[i]);
-        if (size && strtol(size, NULL, 10) > 1)
-            return error_set(ERROR_OTHER, fix,
-                             "this process is one of %s that srun or the launcher of another MPI "
-                             "started (%s is set), and it cannot reach the others",
-                             size, sizes[i]);
-        size_is_known |= size != NULL;
-    }
-    if (size_is_known || !server_variable())
-        return ERROR_NONE;
+static bool holds_mark(pid_t pid) {
+    struct sockaddr_un address;
+    socklen_t length = mark_of(pid, &address);
+    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return false;
+    bool holds = connect(fd, (struct sockaddr *)&address, length) == 0 && claim_peer(fd).pid == pid;
+    close(fd);
+    return holds;
+}
+
+/* A rank does not pass PMI_FD on, so an open one comes from a launcher beneath it. */
+static bool descends_from_rank(void) {
+    struct stat file;
+    if (fstat(variable_number("PMI_FD", -1), &file) == 0 && S_ISSOCK(file.st_mode))
+        return false;
+    for (pid_t pid = getppid(); pid > 0; pid = process_parent(pid))
+        if (holds_mark(pid))
+            return true;
+    return false;
+}
+
+/* The size of the job by the word of the nearest launcher; 0 when it gave none. */
+static int announced_size(void) {
+    if (pmi_is_offered())
+        return variable_number("PMI_SIZE", 0);
+    /* Beside a ticket, these are what an mpiexec further up left for scripts. */
+    int size = getenv(TICKET_VARIABLE)
+                   ? 0
+                   : variable_number("OMPI_COMM_WORLD_SIZE", variable_number("PMI_SIZE", 0));
+    bool is_srun = !getenv("PMIX_RANK") || getenv("SLURM_PMIX_MAPPING_SERV");
+    return size || !is_srun ? size : variable_number(STEP_SIZE, 0);
+}
+
+/* Other launchers use srun for their daemons, whose tasks are not the job's ranks. */
+static bool step_is_the_job(void) {
+    int rank = variable_number("SLURM_PROCID", -1);
+    return getenv(STEP_SIZE) && announced_size() == variable_number(STEP_SIZE, 0) &&
+           rank == variable_number(pmi_is_offered() ? "PMI_RANK" : "PMIX_RANK", rank);
+}
+
+static enum error refuse(const char *tried) {
+    int size = announced_size();
+    const char *fix = "start the program with Muster's mpiexec";
+    if (setting_number(SETTING_PMI) != PMI_AUTO)
+        fix = "unset MUSTER_PMI, or give srun the matching `--mpi=pmi2` or `--mpi=pmix`";
+    else if (getenv(STEP_SIZE))
+        fix = "use `srun --mpi=pmi2` or `--mpi=pmix`, or Muster's mpiexec in the allocation";
     return error_set(ERROR_OTHER, fix,
-                     "the launcher of another MPI started this process (%s is set), and it cannot "
-                     "reach the others of its job",
-                     server_variable());
+                     "srun or the launcher of another MPI started this process as one of %s, and "
+                     "it cannot reach the others; tried: %s",
+                     size ? PMI_NUMBER(size) : "several",
+                     *tried ? tried : "nothing, since no way to meet is both offered and allowed");
+}
+
+static enum error open_launcher(void) {
+    enum pmi_choice choice = setting_number(SETTING_PMI);
+    const struct {
+        const struct launcher *launcher;
+        bool applies;
+    } ways[] = {
+        {&launcher_pmi, pmi_is_offered() && choice <= PMI_SECOND},
+        {&launcher_pmix, getenv("PMIX_RANK") && (choice == PMI_AUTO || choice == PMI_EXTENDED)},
+        {&launcher_srun, step_is_the_job() && (choice == PMI_AUTO || choice == PMI_NONE)},
+    };
+    char tried[384] = "";
+    for (size_t i = 0; i < COUNT_OF(ways); i++) {
+        if (!ways[i].applies)
+            continue;
+        if (!ways[i].launcher->open(&task)) {
+            launcher = ways[i].launcher;
+            return ERROR_NONE;
+        }
+        size_t used = strlen(tried);
+        snprintf(tried + used, sizeof tried - used, "%s%s", used ? ", " : "", error_cause());
+    }
+    return refuse(tried);
+}
+
+/* A rank that has not finalised says nothing, so that its launcher sees a failure. */
+static void close_launcher(void) {
+    if (launcher && launcher->close && !is_joined && !is_joining && owner == getpid())
+        launcher->close();
+}
+
+static void on_exit_of_process(void) {
+    is_exiting = true;
+    close_launcher();
+}
+
+static bool is_alone(void) {
+    int size = announced_size();
+    return size == 1 || (!size && !foreign_launcher_is_near()) || descends_from_rank();
+}
+
+static enum error begin(void) {
+    task.rank = variable_number("PMI_RANK", variable_number("SLURM_PROCID", 0));
+    enum error error = open_launcher();
+    if (error)
+        return error;
+    owner = getpid();
+    hold_mark();
+    atexit(on_exit_of_process);
+    return launcher->locate ? launcher->locate(&task) : ERROR_NONE;
+}
+
+enum error foreign_join(struct boot_job *job) {
+    if (launcher ? owner != getpid() : is_alone())
+        return ERROR_NONE;
+    if (is_joining)
+        return error_set(ERROR_OTHER, NULL, "the job's tasks have already failed to meet");
+    is_joining = true;
+    enum error error = launcher ? ERROR_NONE : begin();
+    if (!error)
+        error = assembly_join(launcher, &task, job);
+    if (error)
+        return error;
+    job->place.program = task.program;
+    job->is_unattended = task.size > 1;
+    is_joining = false;
+    is_joined = true;
+    return ERROR_NONE;
+}
+
+void foreign_leave(void) {
+    if (!is_joined || owner != getpid())
+        return;
+    roll_sign_off();
+    is_joined = false;
+    task.generation++;
+    if (is_exiting)
+        close_launcher();
+}
+
+void foreign_fetch_card(int host) {
+    if (assembly_fetch_card(launcher, &task, boot_job.segment, host))
+        error_fatal(error_fix(), "%s", error_cause());
+}
+
+static void pause_for(int64_t duration) {
+    socket_await(-1, 0, clock_now() + duration);
+}
+
+void foreign_abort(const struct report *report, const char *place) {
+    /* Tasks that cannot meet all fail alike. The lowest speaks first, and has the others ended. */
+    if (is_joining && task.rank > 0)
+        pause_for(TURN_TO_SPEAK * min64(32 - __builtin_clz((unsigned)task.rank) + 1, 8));
+    if (is_joined && !roll_claim_failure()) {
+        pause_for(TIME_TO_BE_ENDED);
+        return;
+    }
+    report_print(report, place);
+    if (launcher && owner == getpid() && task.size > 1)
+        launcher->abort(report->status, report->what);
+    else if (is_joining && step_is_the_job())
+        launcher_srun.abort(report->status, report->what);
 }

@@ -1,6 +1,7 @@
 #include "boot/ticket.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -14,7 +15,7 @@ static int keeper = -1;
 static pid_t claimant; /* a forked child shares the connection, but is not the rank */
 
 bool ticket_is_held(void) {
-    return getenv(TICKET_VARIABLE) && !foreign_server_is_offered();
+    return getenv(TICKET_VARIABLE) && !foreign_launcher_is_near();
 }
 
 static int call_by_name(void) {
@@ -123,6 +124,27 @@ enum error ticket_claim(struct boot_job *job) {
     keeper = fd;
     claimant = getpid();
     return take_seat(&answer, fds, job);
+}
+
+int ticket_apply(const char *keeper_name, int local) {
+    ticket.local = local;
+    snprintf(ticket.keeper, sizeof ticket.keeper, "%s", keeper_name);
+    int fd = call_by_name();
+    if (fd >= 0)
+        ask(fd, CLAIM_RANK, NULL); /* if this fails, so does reading the answer */
+    return fd;
+}
+
+enum error ticket_collect(int fd, struct boot_job *job) {
+    struct claim_answer answer = {.verdict = CLAIM_FAILED};
+    int fds[CLAIM_MAX_FDS];
+    enum error error =
+        claim_receive(fd, &answer, sizeof answer, fds, 0) > 0 && answer.verdict == CLAIM_GRANTED
+            ? take_seat(&answer, fds, job)
+            : error_set(ERROR_OTHER, "look for that task's own messages",
+                        "the first task of this host did not admit this one to the job");
+    close(fd);
+    return error;
 }
 
 void ticket_leave(void) {

@@ -11,6 +11,11 @@ bool ticket_is_held(void);
  * only descends from a rank, and is therefore a job of its own. */
 enum error ticket_claim(struct boot_job *job);
 
+/* The two halves of a claim at a keeper that is one of the ranks. The first returns the connection,
+ * or -1 while nobody listens; the second waits for the answer, and closes it. */
+int ticket_apply(const char *keeper_name, int local);
+enum error ticket_collect(int fd, struct boot_job *job);
+
 void ticket_leave(void);
 
 /* True when the keeper has taken the report, and will show it and end the job. */

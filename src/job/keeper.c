@@ -73,7 +73,7 @@ static struct generation *find_generation(struct keeper *keeper, int number) {
     plan.generation = number;
     if (segment_create(&plan, keeper->setup.runs, &made.source, &made.segment))
         return NULL;
-    if (plan.networked)
+    if (plan.networked && keeper->setup.cards)
         memcpy(segment_card(made.segment, 0), keeper->setup.cards,
                (size_t)plan.host_count * card_size(plan.max_local_count));
     generation = memory_duplicate(&made, sizeof made);
@@ -315,6 +315,11 @@ enum error keeper_open(const struct keeper_setup *setup, struct keeper **keeper)
     enum error error = system_failure("the socket through which ranks join could not be opened");
     keeper_close(made);
     return error;
+}
+
+void keeper_revise(struct keeper *keeper, const struct job_plan *plan, const struct job_run *runs) {
+    keeper->setup.plan = *plan;
+    keeper->setup.runs = runs;
 }
 
 void keeper_close(struct keeper *keeper) {

@@ -32,6 +32,10 @@ struct keeper_setup {
 enum error keeper_open(const struct keeper_setup *setup, struct keeper **keeper);
 void keeper_close(struct keeper *keeper);
 
+/* For an owner that learns the job only after it has opened the keeper: call it before
+ * keeper_serve, with the same local count. Such an owner may leave the cards NULL. */
+void keeper_revise(struct keeper *keeper, const struct job_plan *plan, const struct job_run *runs);
+
 int keeper_fd(const struct keeper *keeper);
 void keeper_serve(struct keeper *keeper);
 

@@ -154,20 +154,53 @@ static bool describe(const struct ifaddrs *entry, struct network_interface *inte
     return true;
 }
 
-static enum error find_addresses(struct card *card) {
+enum error network_list(struct network_interface **interfaces, int *count) {
     struct ifaddrs *entries;
+    *interfaces = NULL;
+    *count = 0;
     if (getifaddrs(&entries) != 0)
         return error_set(ERROR_OTHER, NULL, "the network interfaces could not be listed: %s",
                          strerror(errno));
-    struct network_interface *interfaces = NULL;
-    int count = 0;
     for (const struct ifaddrs *entry = entries; entry; entry = entry->ifa_next) {
-        interfaces = memory_resize(interfaces, (size_t)count + 1, sizeof *interfaces);
-        count += describe(entry, &interfaces[count]);
+        *interfaces = memory_resize(*interfaces, (size_t)*count + 1, sizeof **interfaces);
+        *count += describe(entry, *interfaces + *count);
     }
     freeifaddrs(entries);
-    enum error error = network_choose(interfaces, count, setting_text(SETTING_INTERFACES),
-                                      setting_text(SETTING_EXCLUDE_INTERFACES), card);
+    return ERROR_NONE;
+}
+
+bool network_address_text(const struct card_address *address, char text[NETWORK_TEXT_SIZE]) {
+    bool is_short = is_ipv4(address);
+    inet_ntop(is_short ? AF_INET : AF_INET6, address->bytes + (is_short ? 12 : 0), text,
+              NETWORK_TEXT_SIZE);
+    return is_short;
+}
+
+char *network_info(void) {
+    struct network_interface *interfaces;
+    int count;
+    char host[CARD_NAME_SIZE] = "", address[NETWORK_TEXT_SIZE];
+    network_list(&interfaces, &count);
+    gethostname(host, sizeof host - 1);
+    char *text = memory_allocate(sizeof host + 2 + (size_t)count * (sizeof address + 32));
+    char *end = text + sprintf(text, "(%s", host);
+    for (int i = 0; i < count; i++) {
+        int family = network_address_text(&interfaces[i].address, address) ? 4 : 6;
+        if (!is_loopback(&interfaces[i].address))
+            end += sprintf(end, ",(%s,IP_V%d,%s)", interfaces[i].name, family, address);
+    }
+    stpcpy(end, ")");
+    free(interfaces);
+    return text;
+}
+
+static enum error find_addresses(struct card *card) {
+    struct network_interface *interfaces;
+    int count;
+    enum error error = network_list(&interfaces, &count);
+    if (!error)
+        error = network_choose(interfaces, count, setting_text(SETTING_INTERFACES),
+                               setting_text(SETTING_EXCLUDE_INTERFACES), card);
     free(interfaces);
     return error;
 }
@@ -215,6 +248,12 @@ static int listen_on(int family, bool one_host, uint16_t *port) {
     }
     *port = ntohs(address.v6.sin6_port);
     return fd;
+}
+
+int network_listen(int port) {
+    int fd = listen_on(AF_INET6, false, &(uint16_t){(uint16_t)port});
+    return fd < 0 && errno == EAFNOSUPPORT ? listen_on(AF_INET, false, &(uint16_t){(uint16_t)port})
+                                           : fd;
 }
 
 static enum error no_listener(int first, int last, int local_count) {

@@ -122,9 +122,12 @@ struct job_place segment_place(const struct segment *segment, int rank) {
 }
 
 int segment_rank_of_local(const struct segment *segment, int local) {
+    return segment_rank_on(segment, segment->plan.host, local);
+}
+
+int segment_rank_on(const struct segment *segment, int host, int local) {
     const struct job_run *run = runs_of(segment);
-    while (run->host != segment->plan.host || local < run->first_local ||
-           local >= run->first_local + run->count)
+    while (run->host != host || local < run->first_local || local >= run->first_local + run->count)
         run++;
     return run->first_rank + local - run->first_local;
 }

@@ -48,6 +48,9 @@ struct seat {
     uint64_t cookie, cookie_address; /* prove that a read of the rank's memory found this rank */
     atomic_int cpu;                  /* where it ran after its last yield */
     char doorbell[8];                /* the abstract name that wakes it from SEAT_ON_SOCKET */
+    bool holds_lock;                 /* these three are for the roll */
+    atomic_bool has_left;
+    uint32_t pid_namespace;
 
     alignas(2 * CACHE_LINE) atomic_bool waiting; /* it is inside a blocking call */
     atomic_bool yielded;                         /* it has lent its core to another process */
@@ -65,6 +68,15 @@ enum {
     SEGMENT_BOARD_SIZE = (512 + 8) << 10,
 };
 
+/* What a host's ranks know of each other under a foreign launcher. */
+struct roll {
+    atomic_int answers;
+    atomic_uint is_complete; /* a futex word */
+    atomic_bool has_failed;
+    atomic_int_least64_t next_patrol;
+    atomic_uint_least64_t cpus[128]; /* those that any of them may use */
+};
+
 struct segment {
     struct job_plan plan;
     uint64_t size;
@@ -72,6 +84,7 @@ struct segment {
     uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at;
     alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
     alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
+    struct roll roll;
 };
 
 /* What another process needs to map a segment: a memfd or, where the limit on file sizes forbids
@@ -99,6 +112,7 @@ struct job_place segment_place(const struct segment *segment, int rank);
 
 /* The job rank of one of this host's local ranks. */
 int segment_rank_of_local(const struct segment *segment, int local);
+int segment_rank_on(const struct segment *segment, int host, int local);
 
 struct card *segment_card(struct segment *segment, int host);
 struct seat *segment_seat(struct segment *segment, int local);

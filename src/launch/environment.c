@@ -8,15 +8,11 @@
 #include "base/compiler.h"
 
 /* What a launcher above us told its own task. */
-static const char *const of_outer_job[] = {(TICKET_VARIABLE "="),
-                                           "PMI_",
-                                           "PMIX_RANK=",
-                                           "PMIX_NAMESPACE=",
-                                           "PMIX_SERVER_",
-                                           "OMPI_COMM_WORLD_",
-                                           "MPI_LOCALRANKID=",
-                                           "MPI_LOCALNRANKS=",
-                                           NULL};
+static const char *const of_outer_job[] = {(TICKET_VARIABLE "="), "PMI_",
+                                           "PMIX_RANK=",          "PMIX_NAMESPACE=",
+                                           "PMIX_SERVER_",        "SLURM_STEP_NUM_TASKS=",
+                                           "OMPI_COMM_WORLD_",    "MPI_LOCALRANKID=",
+                                           "MPI_LOCALNRANKS=",    NULL};
 
 static const char *const of_one_host[] = {"HOSTNAME=",    "HOST=",
                                           "SSH_",         "DISPLAY=",

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "launch/cpus.h"
+#include "job/cpus.h"
 #include "launch/this_host.h"
 
 /* A host that some program may use. */

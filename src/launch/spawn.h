@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "launch/cpus.h"
+#include "job/cpus.h"
 
 struct spawn {
     const char *path; /* searched for on our own PATH if it has no slash */

@@ -4,6 +4,7 @@
 #include "msg/flow.h"
 #include "msg/helper.h"
 #include "msg/wait.h"
+#include "net/lookout.h"
 #include "net/net.h"
 
 void msg_prepare(void) {
@@ -21,10 +22,11 @@ enum error msg_start(void) {
 
 static bool is_flushed(void *unused) {
     (void)unused;
-    return !net_has_backlog();
+    return !net_has_backlog() && lookout_is_posted();
 }
 
 void msg_flush(void) {
+    lookout_prepare_for_end();
     wait_until(is_flushed, NULL);
     net_expect_hangups();
 }

@@ -8,11 +8,13 @@
 #include "msg/fetch.h"
 #include "msg/wire.h"
 #include "net/doorbell.h"
+#include "net/lookout.h"
 
 enum {
     FIRST_SPINS = 128, /* turns of a wait before it reads the clock */
     GLANCES_PER_POLL = 64,
     TESTS_PER_YIELD = 64,
+    TESTS_PER_LOOKOUT = 256,
     POLLS_PER_TEST = 64,
     POLLS_PER_DRAIN = 1024,
 };
@@ -122,8 +124,10 @@ NOINLINE void wait_test(void) {
         polls++;
     if (polls || fetch_stalled())
         return;
+    if (unlikely(++idle_tests % TESTS_PER_LOOKOUT == 0))
+        lookout_look();
     /* Threads may be testing on one core. */
-    if (crowded || (lock_enabled && ++idle_tests % TESTS_PER_YIELD == 0))
+    if (crowded || (lock_enabled && idle_tests % TESTS_PER_YIELD == 0))
         yield();
 }
 
@@ -144,6 +148,7 @@ static void sleep_until_woken(struct waiter *waiter) {
         waiter->idle_turns = 0;
         return;
     }
+    lookout_look();
     /* Nobody rings when a sender leaves its wait with our data unsent. */
     doorbell_sleep(net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
     if (net_poll_all(wire_dispatch))

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -24,7 +25,7 @@ struct tcp_link *connection_link(struct peer *peer) {
     return peer->tcp;
 }
 
-static void raise_file_limit(void) {
+void connection_raise_file_limit(void) {
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     rlim_t soft = limit.rlim_cur;
@@ -35,19 +36,11 @@ static void raise_file_limit(void) {
                     (unsigned long)soft);
 }
 
-int connection_socket(int family) {
-    int fd;
-    while ((fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) < 0 &&
-           errno == EMFILE)
-        raise_file_limit();
-    return fd;
-}
-
 int connection_accept(int listener) {
     int fd;
     while ((fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) < 0 &&
            errno == EMFILE)
-        raise_file_limit();
+        connection_raise_file_limit();
     return fd;
 }
 
@@ -104,6 +97,18 @@ void connection_prove(struct connection *connection) {
     list_append(&connections_proven, &connection->link);
     if (!link->out)
         link->out = connection;
+    /* So that our death resets the connection, and cannot be taken for an orderly end. */
+    if (boot_job.is_unattended && connection->peer->process < boot_job.segment->plan.size)
+        setsockopt(connection->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = true},
+                   sizeof(struct linger));
+}
+
+bool connection_shows_death(const struct connection *connection) {
+    struct pollfd state = {.fd = connection->fd};
+    int error = errno;
+    bool was_reset = boot_job.is_unattended && poll(&state, 1, 0) > 0 && state.revents & POLLHUP;
+    errno = error;
+    return was_reset && connection->peer->process < boot_job.segment->plan.size;
 }
 
 void connection_close(struct connection *connection) {
@@ -126,11 +131,12 @@ void connection_bury(void) {
 }
 
 void connection_lost(const struct peer *peer, int error) {
-    struct timespec pause = {FIRST_CAUSE_TIME / SECONDS, 0};
+    int64_t wait = boot_job.is_unattended ? FIRST_CAUSE_TIME / 2 : FIRST_CAUSE_TIME;
+    struct timespec pause = {wait / SECONDS, wait % SECONDS};
     while (nanosleep(&pause, &pause) != 0)
         continue;
     int host = segment_place(boot_job.segment, peer->process).host;
     error_fatal("look for that rank's own messages, and check the network between the hosts",
                 "the connection to rank %d on %s was lost: %s", peer->process,
-                segment_card(boot_job.segment, host)->name, strerror(error));
+                boot_card(host)->name, strerror(error));
 }

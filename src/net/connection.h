@@ -51,8 +51,10 @@ extern struct link connections_proven;
 
 struct tcp_link *connection_link(struct peer *peer);
 
-/* Makes or accepts a socket, raising the soft limit on open files if that is what it takes. */
-int connection_socket(int family);
+/* For when descriptors have run out: raises the soft limit on them, or ends the job. */
+void connection_raise_file_limit(void);
+
+/* Accepts a socket, raising that limit if that is what it takes. */
 int connection_accept(int listener);
 
 /* Takes over a socket and watches it. It starts out in no list. */
@@ -70,6 +72,9 @@ void connection_prove(struct connection *connection);
 /* Its memory stays until connection_bury. errno is kept. */
 void connection_close(struct connection *connection);
 void connection_bury(void);
+
+/* Whether a connection that has ended did so because a rank died which no launcher will report. */
+bool connection_shows_death(const struct connection *connection);
 
 /* Ends the job, but first gives the launcher time to report why the peer is gone. */
 COLD _Noreturn void connection_lost(const struct peer *peer, int error);

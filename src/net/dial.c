@@ -1,6 +1,5 @@
 #include "net/dial.h"
 
-#include <arpa/inet.h>
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,12 +9,15 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "boot/boot.h"
+#include "job/network.h"
+#include "job/socket.h"
 #include "net/route.h"
 
 #define HEAD_START (50 * MILLISECONDS)
 #define HEAD_START_CONNECTED (1 * SECONDS) /* most likely the peer is just busy */
 #define RETRY_TIME (100 * MILLISECONDS)
 #define REFUSAL_TIME (5 * SECONDS) /* long enough for the launcher to report a dead peer first */
+#define REFUSAL_TIME_UNATTENDED (1500 * MILLISECONDS) /* or for that peer's own host to */
 
 struct dial {
     struct link link;
@@ -38,26 +40,11 @@ static const struct card loopback = {
 
 static struct link dials = LIST_EMPTY(dials);
 
-static bool is_ipv4(const struct card_address *address) {
-    return memcmp(address->bytes, loopback.addresses[0].bytes, 12) == 0;
-}
-
 static int start_connecting(const struct card_address *address, uint16_t port) {
-    struct sockaddr_in ipv4 = {.sin_family = AF_INET, .sin_port = htons(port)};
-    struct sockaddr_in6 ipv6 = {.sin6_family = AF_INET6, .sin6_port = htons(port)};
-    memcpy(&ipv4.sin_addr, address->bytes + 12, sizeof ipv4.sin_addr);
-    memcpy(&ipv6.sin6_addr, address->bytes, sizeof ipv6.sin6_addr);
-    int fd = connection_socket(is_ipv4(address) ? AF_INET : AF_INET6);
-    if (fd < 0)
-        return -1;
-    int result = is_ipv4(address) ? connect(fd, (struct sockaddr *)&ipv4, sizeof ipv4)
-                                  : connect(fd, (struct sockaddr *)&ipv6, sizeof ipv6);
-    if (result == 0 || errno == EINPROGRESS)
-        return fd;
-    int error = errno;
-    close(fd);
-    errno = error;
-    return -1;
+    int fd;
+    while ((fd = socket_begin_connecting(address->bytes, port)) < 0 && errno == EMFILE)
+        connection_raise_file_limit();
+    return fd;
 }
 
 static void close_attempts(struct dial *dial) {
@@ -102,9 +89,8 @@ static _Noreturn void give_up(struct dial *dial) {
     for (int i = 0; i < dial->count && length < sizeof tried; i++) {
         const struct card_address *address = &dial->card->addresses[dial->order[i]];
         int error = dial->errors[dial->order[i]];
-        char text[INET6_ADDRSTRLEN];
-        inet_ntop(is_ipv4(address) ? AF_INET : AF_INET6,
-                  address->bytes + (is_ipv4(address) ? 12 : 0), text, sizeof text);
+        char text[NETWORK_TEXT_SIZE];
+        network_address_text(address, text);
         length += (size_t)snprintf(tried + length, sizeof tried - length, "%s%s: %s", i ? "; " : "",
                                    text, error ? strerror(error) : "no answer");
     }
@@ -118,7 +104,7 @@ static _Noreturn void give_up(struct dial *dial) {
 void dial_begin(struct peer *peer) {
     struct segment *segment = boot_job.segment;
     struct job_place place = segment_place(segment, peer->process);
-    const struct card *card = segment_card(segment, place.host);
+    const struct card *card = boot_card(place.host);
     struct dial *dial = connection_link(peer)->dial = memory_zeroed(1, sizeof *dial);
     dial->peer = peer;
     dial->port = card->ports[place.local];
@@ -201,8 +187,9 @@ static void check_hope(struct dial *dial, int64_t now, int64_t absence) {
         dial->hopeful_at = now;
     bool refused = list_is_empty(&dial->attempts) && dial->started == dial->count;
     int64_t waited = now - dial->hopeful_at;
-    if (waited > SECONDS && (waited > setting_number(SETTING_CONNECT_TIMEOUT) * SECONDS ||
-                             (refused && waited > REFUSAL_TIME)))
+    if (waited > SECONDS &&
+        (waited > setting_number(SETTING_CONNECT_TIMEOUT) * SECONDS ||
+         (refused && waited > (boot_job.is_unattended ? REFUSAL_TIME_UNATTENDED : REFUSAL_TIME))))
         give_up(dial);
 }
 

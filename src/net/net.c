@@ -4,6 +4,7 @@
 #include "base/stock.h"
 #include "boot/boot.h"
 #include "net/doorbell.h"
+#include "net/lookout.h"
 #include "net/pull.h"
 #include "net/tcp.h"
 
@@ -17,6 +18,7 @@ enum error net_start(void) {
     peer_table = memory_zeroed((size_t)plan->size, sizeof(void *));
     shm_start();
     pull_start();
+    lookout_start();
     enum error error = networked ? tcp_start(&events) : ERROR_NONE;
     return error ? error : doorbell_start(events);
 }

@@ -47,7 +47,7 @@ void tcp_expect_hangups(void) {
 
 static void end(struct connection *connection) {
     struct peer *peer = connection->peer;
-    if (!hangups_expected)
+    if (!hangups_expected || connection_shows_death(connection))
         connection_lost(peer, errno);
     if (peer->tcp->out == connection) {
         peer->tcp->out = NULL;

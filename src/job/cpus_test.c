@@ -1,4 +1,4 @@
-#include "launch/cpus.h"
+#include "job/cpus.h"
 
 #include <ftw.h>
 #include <setjmp.h>

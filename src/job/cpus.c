@@ -1,4 +1,4 @@
-#include "launch/cpus.h"
+#include "job/cpus.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -107,7 +107,7 @@ static bool exceeds_quota_of(const char *group, bool is_unified, int ranks) {
 }
 
 /* Each group above ours may set a quota, and a container sees its own as the topmost. */
-static bool exceeds_quota(int ranks) {
+bool cpus_exceed_quota(int ranks) {
     char groups[TEXT_SIZE];
     read_text(groups, "/proc/self/cgroup");
     char *line = strstr(groups, ":cpu,");
@@ -133,7 +133,7 @@ static bool exceeds_quota(int ranks) {
 
 bool cpus_are_crowded(int ranks) {
     learn_machine();
-    return ranks > machine.thread_count || (ranks > 1 && exceeds_quota(ranks));
+    return ranks > machine.thread_count || (ranks > 1 && cpus_exceed_quota(ranks));
 }
 
 bool cpus_of_rank(int local, int ranks, struct cpus *cpus) {

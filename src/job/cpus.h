@@ -16,6 +16,7 @@ int cpus_core_count(void);
 
 /* Whether so many ranks outnumber our hardware threads, or what a cgroup's quota pays for. */
 bool cpus_are_crowded(int ranks);
+bool cpus_exceed_quota(int ranks);
 
 /* The CPUs for one of so many ranks, when they exactly fill our cores or our hardware threads.
  * False for any other number: those ranks are left to the kernel. */

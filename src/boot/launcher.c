@@ -1,0 +1,64 @@
+#include "boot/launcher.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#include "base/clock.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+
+enum { TASKS_PER_EXTRA_SECOND = 100, LONGEST_SECONDS = 1 << 30 };
+
+int64_t task_patience(int size) {
+    int64_t seconds = min64(setting_number(SETTING_MEET_TIMEOUT), LONGEST_SECONDS);
+    return (seconds ? seconds + max64(size, 0) / TASKS_PER_EXTRA_SECOND : LONGEST_SECONDS) *
+           SECONDS;
+}
+
+enum error task_missing(const struct task *task, const char *who, const char *means) {
+    return error_set(ERROR_OTHER,
+                     "let every task call MPI_Init (`srun --kill-on-bad-exit` ends a step when one "
+                     "fails first); if some are only slow, raise MUSTER_MEET_TIMEOUT",
+                     "%s did not arrive within %d s, when the job's %d tasks met through %s", who,
+                     (int)(task_patience(task->size) / SECONDS), task->size, means);
+}
+
+bool task_visit_ranks(const char *ranks, int size, void (*visit)(int rank, void *argument),
+                      void *argument) {
+    for (char *end; isdigit((unsigned char)*ranks); ranks = end + (*end == ',')) {
+        long first = strtol(ranks, &end, 10);
+        long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+        if (last < first || last >= size)
+            return false;
+        for (long rank = first; rank <= last; rank++)
+            visit((int)rank, argument);
+    }
+    return !*ranks;
+}
+
+struct census {
+    int rank, lowest, below, count;
+    bool has_rank;
+};
+
+static void count_rank(int rank, void *argument) {
+    struct census *census = argument;
+    census->lowest = (int)min64(census->lowest, rank);
+    census->below += rank < census->rank;
+    census->count++;
+    census->has_rank |= rank == census->rank;
+}
+
+bool task_place_among(struct task *task, const char *ranks) {
+    struct census census = {.rank = task->rank, .lowest = task->rank};
+    if (!task_visit_ranks(ranks, task->size, count_rank, &census) || !census.has_rank)
+        return false;
+    task->place = (struct mapping_place){census.lowest, census.below, census.count};
+    return true;
+}
+
+uint64_t task_hash(uint64_t hash, const char *text) {
+    for (; text && *text; text++)
+        hash = scramble(hash + (unsigned char)*text);
+    return scramble(hash + 1);
+}

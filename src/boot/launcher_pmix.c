@@ -1,0 +1,182 @@
+/* Meets the job through a PMIx server. Its wire format is private, so libpmix speaks for us. The
+ * few types and numbers that we need are those of the PMIx standard's ABI. */
+#include <errno.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "boot/launcher.h"
+#include "boot/library.h"
+
+#define WHOLE_JOB (UINT32_MAX - 1)
+enum { TYPE_BOOL = 1, TYPE_STRING = 3, SCOPE_GLOBAL = 3, FINISHED_AT_ONCE = -157, KEY_SIZE = 512 };
+
+struct process {
+    char job[256];
+    uint32_t rank;
+};
+
+struct value {
+    uint16_t type;
+    union {
+        bool flag;
+        char *text;
+        uint32_t number;
+        void *largest[3];
+    };
+};
+
+struct directive {
+    char key[KEY_SIZE];
+    uint32_t flags;
+    struct value value;
+};
+
+static struct {
+    int (*init)(struct process *self, struct directive *directives, size_t count);
+    int (*finalize)(const struct directive *directives, size_t count);
+    int (*abort)(int status, const char *reason, struct process *processes, size_t count);
+    int (*put)(uint8_t scope, const char *key, struct value *value);
+    int (*commit)(void);
+    int (*fence)(const struct process *processes, size_t count, const struct directive *directives,
+                 size_t directive_count, void (*done)(int status, void *argument), void *argument);
+    int (*get)(const struct process *process, const char *key, const struct directive *directives,
+               size_t count, struct value **value);
+    const char *(*describe)(int status);
+} pmix;
+
+static const char *const functions[] = {"PMIx_Init", "PMIx_Finalize",     "PMIx_Abort",
+                                        "PMIx_Put",  "PMIx_Commit",       "PMIx_Fence_nb",
+                                        "PMIx_Get",  "PMIx_Error_string", NULL};
+static const char fix[] = "under Slurm use `srun --mpi=pmi2` or `--mpi=none`; elsewhere, start the "
+                          "program with Muster's mpiexec";
+
+static struct process self;
+static sem_t fence_done;
+static int fence_status;
+
+static enum error check(int status, const char *step) {
+    return status ? error_set(ERROR_OTHER, fix, "PMIx (%s: %s)", step, pmix.describe(status))
+                  : ERROR_NONE;
+}
+
+static enum error get(uint32_t rank, const char *key, struct value *result) {
+    struct process process = self;
+    struct value *value = NULL;
+    char padded[KEY_SIZE] = "";
+    process.rank = rank;
+    snprintf(padded, sizeof padded, "%s", key);
+    enum error error = check(pmix.get(&process, padded, NULL, 0, &value), key);
+    *result = error ? (struct value){0} : *value;
+    free(value);
+    return error;
+}
+
+static enum error get_text(uint32_t rank, const char *key, char **text) {
+    struct value value;
+    enum error error = get(rank, key, &value);
+    *text = value.type == TYPE_STRING ? value.text : NULL;
+    return error || *text ? error : error_set(ERROR_OTHER, fix, "PMIx (%s is no text)", key);
+}
+
+static int get_number(uint32_t rank, const char *key, int fallback) {
+    struct value value;
+    return get(rank, key, &value) ? fallback : (int)value.number;
+}
+
+static void close_server(void) {
+    pmix.finalize(NULL, 0);
+}
+
+static enum error open_server(struct task *task) {
+    if (library_load("libpmix.so.2", functions, &pmix))
+        return error_set(ERROR_OTHER, fix, "PMIx (%s)", error_cause());
+    enum error error = check(pmix.init(&self, NULL, 0), "PMIx_Init");
+    if (error)
+        return error;
+    *task = (struct task){.rank = (int)self.rank,
+                          .size = get_number(WHOLE_JOB, "pmix.job.size", 0),
+                          .program = get_number(self.rank, "pmix.appnum", 0),
+                          .universe_size = get_number(WHOLE_JOB, "pmix.univ.size", 0),
+                          .job = task_hash(0, self.job)};
+    if (task->rank >= 0 && task->rank < task->size)
+        return ERROR_NONE;
+    close_server();
+    return error_set(ERROR_OTHER, fix, "PMIx (the server takes this task for rank %d of %d)",
+                     task->rank, task->size);
+}
+
+static enum error locate(struct task *task) {
+    char *ranks;
+    enum error error = get_text(WHOLE_JOB, "pmix.lpeers", &ranks);
+    if (!error && !task_place_among(task, ranks))
+        error = error_set(ERROR_OTHER, fix, "PMIx lists this host's ranks as %s", ranks);
+    free(ranks);
+    return error;
+}
+
+static const char *key_of(const struct task *task) {
+    static char key[KEY_SIZE];
+    snprintf(key, sizeof key, "muster.%d", task->generation);
+    return key;
+}
+
+static void on_fence_done(int status, void *unused) {
+    (void)unused;
+    fence_status = status;
+    sem_post(&fence_done);
+}
+
+/* Not every server honours a timeout, so we keep the time ourselves. */
+static enum error fence(const struct task *task) {
+    static const struct directive collect = {"pmix.collect", 0, {TYPE_BOOL, {.flag = true}}};
+    int64_t deadline = clock_now() + task_patience(task->size);
+    struct timespec limit = {deadline / SECONDS, deadline % SECONDS};
+    sem_init(&fence_done, 0, 0);
+    int status = pmix.fence(NULL, 0, &collect, 1, on_fence_done, NULL);
+    if (status)
+        return check(status == FINISHED_AT_ONCE ? 0 : status, "PMIx_Fence");
+    while (sem_clockwait(&fence_done, CLOCK_MONOTONIC, &limit) != 0)
+        if (errno != EINTR)
+            return task_missing(task, "some task", "PMIx");
+    return check(fence_status, "PMIx_Fence");
+}
+
+static enum error share(const struct task *task, const char *posting) {
+    struct value value = {TYPE_STRING, {.text = (char *)posting}};
+    enum error error =
+        posting ? check(pmix.put(SCOPE_GLOBAL, key_of(task), &value), "PMIx_Put") : ERROR_NONE;
+    if (!error)
+        error = check(pmix.commit(), "PMIx_Commit");
+    return error ? error : fence(task);
+}
+
+static enum error survey(const struct task *task, struct roster *roster) {
+    enum error error = ERROR_NONE;
+    for (int rank = 0; rank < task->size && !error; rank++) {
+        struct value node;
+        error = get((uint32_t)rank, "pmix.nodeid", &node);
+        roster_add(roster, node.number, 1);
+    }
+    return error;
+}
+
+static enum error fetch(const struct task *task, int host, int keeper, char **posting) {
+    (void)host;
+    return get_text((uint32_t)keeper, key_of(task), posting);
+}
+
+static void abort_job(int status, const char *reason) {
+    pmix.abort(status, reason, NULL, 0);
+}
+
+const struct launcher launcher_pmix = {.name = "PMIx",
+                                       .open = open_server,
+                                       .locate = locate,
+                                       .share = share,
+                                       .survey = survey,
+                                       .fetch = fetch,
+                                       .abort = abort_job,
+                                       .close = close_server};
