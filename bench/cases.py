@@ -66,6 +66,12 @@ ONE_HOST = (
         for name in ("gather", "scatter", "allgather", "alltoall", "reduce_scatter")
     ),
 )
+PIECES = (8, 256, 4 * K, 256 * K)  # of a file, which the ranks' views interleave
+FILES = (
+    Row("collective write", PIECES, kernel="file_write"),
+    Row("collective read", PIECES, kernel="file_read"),
+    Row("open and close", kernel="file_open", unit=""),
+)
 TWO_HOSTS = (
     Row("latency", (8, 4 * K, 64 * K, M)),
     Row("bandwidth", (64 * K, 4 * M), kernel="stream"),
@@ -97,6 +103,7 @@ SETS = (
     Set("One host, 2 ranks", 1, (2,), ONE_HOST),
     Set("One host, 8 ranks", 1, (8,), ONE_HOST),
     Set("One host, one-sided", 1, (2,), ONE_SIDED),
+    Set("One host, files", 1, (2, 8), FILES),
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
     Set("Two hosts, one-sided", 2, (2,), ONE_SIDED),

@@ -3,7 +3,11 @@
 
 #include "serve.h"
 
-extern const struct kernel pair_kernels[], collective_kernels[], onesided_kernels[];
+extern const struct kernel pair_kernels[], collective_kernels[], onesided_kernels[], file_kernels[];
 
 /* Frees the window that the last one-sided kernel used, if any. */
 void onesided_finish(void);
+
+/* The file kernels keep one file open in this folder. Closing it is collective. */
+void files_use_folder(const char *folder);
+void files_close(void);

@@ -18,9 +18,12 @@ int main(int argc, char **argv) {
     if (argc != 4)
         fail("this program is run by run.py");
     if (strcmp(argv[1], "serve") == 0) {
-        const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels, NULL};
+        const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels,
+                                         file_kernels, NULL};
+        files_use_folder(argv[2]);
         serve(argv[2], argv[3], rank, ranks, tables, barrier);
         onesided_finish();
+        files_close();
     } else {
         int one = 1, sum = 0;
         MPI_Allreduce(&one, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
