@@ -83,9 +83,11 @@ static enum error open_everywhere(struct file *file, struct comm *comm, enum err
     bool early = file->context->rank == 0 || !(file->mode & FILE_CREATE);
     int64_t size = 0;
     int number = early && !mode_error ? open_here(file, &size) : 0;
+    int64_t pointer = file->mode & FILE_APPEND && file->context->rank == 0 ? size : 0;
     struct {
-        int64_t mode, negated_mode, size, fault;
-    } most = {file->mode, -(int64_t)file->mode, size, agree_fault(file, number)};
+        int64_t mode, negated_mode, fault, pointer, offer;
+    } most = {file->mode, -(int64_t)file->mode, agree_fault(file, number), pointer,
+              shared_offer(file, pointer)};
     agree_on_most(file, &most, sizeof most);
     if (mode_error)
         return mode_error;
@@ -97,8 +99,8 @@ static enum error open_everywhere(struct file *file, struct comm *comm, enum err
         error = agree_on_outcome(file, "open", early ? 0 : open_here(file, &size));
     if (error)
         return error;
-    file->pointer = file->mode & FILE_APPEND ? most.size : 0;
-    return shared_open(file, comm);
+    file->pointer = most.pointer;
+    return shared_open(file, comm, most.pointer, most.offer);
 }
 
 /* Returns an errno. */
@@ -150,6 +152,7 @@ enum error file_open(struct comm *comm, const char *name, unsigned mode, struct 
     enum error error = open_everywhere(file, comm, check_mode(mode));
     if (error) {
         close_here(file);
+        shared_close(file);
         file_release(file);
         return error;
     }

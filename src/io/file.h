@@ -6,6 +6,7 @@
 
 #include "comm/comm.h"
 #include "io/hints.h"
+#include "io/shared.h"
 #include "io/view.h"
 #include "io/worker.h"
 
@@ -43,8 +44,8 @@ struct file {
     pthread_mutex_t atomic_turn; /* the kernel's locks do not tell our threads apart */
     struct hints hints;
     struct view view;
-    int64_t pointer;       /* the individual one, in etypes */
-    struct window *shared; /* holds the shared pointer */
+    int64_t pointer; /* the individual one, in etypes */
+    struct shared_pointer shared;
     struct split split;
     struct worker alone, together; /* for nonblocking calls: independent, and collective */
 };

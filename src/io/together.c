@@ -293,7 +293,7 @@ static void conclude(struct exchange *exchange) {
 
 /* What the ranks must agree on. Each member is the largest over them. */
 struct survey {
-    int64_t negated_start, end; /* offsets */
+    int64_t start, negated_start, end, negated_end; /* offsets, of the ranks that have data */
     int64_t wanted, forced, refused;
     int64_t window, aggregators;
 };
@@ -338,6 +338,15 @@ static bool would_gain(const struct passage *passage, int64_t span) {
     return piece < LOCAL_READ_PIECE && span / LOCAL_SIEVE_WASTE > size;
 }
 
+/* Collective. Usually some offset lies within every rank's span, which the survey has shown. */
+static bool interleave(struct file *file, const struct survey *survey, struct piece span) {
+    if (survey->start > -survey->negated_start && survey->start < -survey->negated_end)
+        return true;
+    int64_t spans = min64(span.length, INT64_MAX / file->context->group->size);
+    agree_on_sum(file, &spans, sizeof spans);
+    return spans > survey->end + survey->negated_start;
+}
+
 /* Every call starts with a survey. So a collective read also follows the collective write before
  * it, which programs rely on, though the standard asks them to sync in between. */
 void passage_together(struct passage *passage) {
@@ -357,13 +366,7 @@ void passage_together(struct passage *passage) {
                             .window = hints->window,
                             .aggregators = hints->aggregators};
     agree_on_most(file, &survey, sizeof survey);
-    bool interleaved = false;
-    if (survey.wanted && !survey.refused) {
-        int64_t spans = min64(span.length, INT64_MAX / file->context->group->size);
-        agree_on_sum(file, &spans, sizeof spans);
-        interleaved = spans > survey.end + survey.negated_start;
-    }
-    if (survey.refused || !(interleaved || survey.forced)) {
+    if (survey.refused || !(survey.forced || (survey.wanted && interleave(file, &survey, span)))) {
         passage_alone(passage);
         return;
     }

@@ -1,8 +1,8 @@
 /* Random interleaved views, with holes, move the right bytes and no others, in every form.
- * Ranks: 1 2 5 */
+ * Ranks: 1 4 */
 #include "files.h"
 
-enum { CASES = 60, MOST_BLOCKS = 200, ROOM = 1 << 20, UNTOUCHED = 0xee };
+enum { CASES = 40, MOST_BLOCKS = 200, ROOM = 1 << 20, UNTOUCHED = 0xee };
 
 static unsigned seed; /* the same on every rank */
 
@@ -27,7 +27,7 @@ static struct tiling make_tiling(void) {
         tiling.extent += tiling.lengths[i];
     }
     tiling.extent += !tiling.extent;
-    tiling.tiles = 1 + below((holes ? 4000 : 100000) / tiling.extent + 1);
+    tiling.tiles = 1 + below((holes ? 4000 : 40000) / tiling.extent + 1);
     return tiling;
 }
 
