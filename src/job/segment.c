@@ -16,6 +16,10 @@ static uint64_t chunk_bytes(const struct job_plan *plan) {
     return (uint64_t)(SEGMENT_SHARED_CHUNKS + plan->local_count) * SEGMENT_CHUNK_SIZE;
 }
 
+static uint64_t control_bytes(const struct job_plan *plan) {
+    return (uint64_t)round_up(SEGMENT_CONTROL_SIZE + 4 * plan->local_count, 2 * CACHE_LINE);
+}
+
 static uint64_t append(struct segment *layout, uint64_t size, int64_t alignment) {
     uint64_t start = (uint64_t)round_up((int64_t)layout->size, alignment);
     layout->size = start + size;
@@ -34,6 +38,7 @@ static void lay_out(struct segment *layout) {
     layout->seats_at = append(layout, ranks * sizeof(struct seat), alignof(struct seat));
     layout->rings_at = append(layout, ranks * ranks * layout->ring_size, PAGE);
     layout->chunks_at = append(layout, ranks * chunk_bytes(plan), PAGE);
+    layout->controls_at = append(layout, ranks * SEGMENT_CONTROLS * control_bytes(plan), PAGE);
     layout->boards_at = append(layout, sharers * SEGMENT_BOARDS * SEGMENT_BOARD_SIZE, PAGE);
 }
 
@@ -151,6 +156,11 @@ void *segment_ring(struct segment *segment, int reader, int writer) {
 
 void *segment_chunks(struct segment *segment, int owner) {
     return element(segment, segment->chunks_at, owner, chunk_bytes(&segment->plan));
+}
+
+void *segment_control(struct segment *segment, int owner, int index) {
+    int64_t position = (int64_t)index * segment->plan.local_count + owner;
+    return element(segment, segment->controls_at, position, control_bytes(&segment->plan));
 }
 
 void *segment_board(struct segment *segment, int owner, int index) {

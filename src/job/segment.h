@@ -60,11 +60,13 @@ struct seat {
     alignas(2 * CACHE_LINE) atomic_int inbox;
 };
 
-/* The sizes of the space that net and coll lay out. */
+/* The sizes of the space that net, coll and rma lay out. */
 enum {
     SEGMENT_CHUNK_SIZE = 64 << 10,
     SEGMENT_SHARED_CHUNKS = 32, /* a rank owns these, and one more for each local rank */
     SEGMENT_BOARDS = 16,        /* per rank */
+    SEGMENT_CONTROLS = 64,      /* per rank, for its windows */
+    SEGMENT_CONTROL_SIZE = 640, /* and a word for each local rank */
     SEGMENT_BOARD_SIZE = (512 + 8) << 10,
 };
 
@@ -81,7 +83,7 @@ struct segment {
     struct job_plan plan;
     uint64_t size;
     uint64_t ring_size;
-    uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at;
+    uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at, controls_at;
     alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
     alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
     struct roll roll;
@@ -118,4 +120,5 @@ struct card *segment_card(struct segment *segment, int host);
 struct seat *segment_seat(struct segment *segment, int local);
 void *segment_ring(struct segment *segment, int reader, int writer);
 void *segment_chunks(struct segment *segment, int owner);
+void *segment_control(struct segment *segment, int owner, int index);
 void *segment_board(struct segment *segment, int owner, int index);
