@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "net/copy.h"
 #include "rma/channel.h"
 #include "rma/reach.h"
 
-enum { WIDEST_SWAP = 16 };
+enum error access_reject_derived(void) {
+    return error_set(ERROR_TYPE, "use MPI_Get_accumulate for a derived datatype",
+                     "the datatype is not predefined");
+}
 
 static COLD enum error not_open(const struct window *window, int rank) {
     if (window->epoch == EPOCH_START)
@@ -47,9 +49,9 @@ static ALWAYS_INLINE bool is_in_range(const struct member *member, const struct 
 
 /* Others check a dynamic window's addresses for themselves. */
 static NOINLINE enum error check_unusual_range(struct window *window, int rank,
-                                               int64_t displacement, struct buffer data) {
+                                               int64_t displacement, const struct buffer *data) {
     const struct member *member = &window->members[rank];
-    if (!data.size)
+    if (!data->size)
         return ERROR_NONE;
     if (window->flavor != FLAVOR_DYNAMIC)
         return error_set(
@@ -57,11 +59,11 @@ static NOINLINE enum error check_unusual_range(struct window *window, int rank,
             "check the displacement, which counts in the target's units, and the count",
             "%" PRId64 " bytes at displacement %" PRId64 " do not lie in rank %d's "
             "window of %" PRId64 " bytes, whose unit is %" PRId64,
-            data.size, displacement, rank, member->size, member->unit);
-    if (rank == window->rank && !regions_cover(&window->regions, &data, 0, data.size))
+            data->size, displacement, rank, member->size, member->unit);
+    if (rank == window->rank && !regions_cover(&window->regions, data, 0, data->size))
         return error_set(ERROR_RMA_RANGE, "attach the memory with MPI_Win_attach first",
                          "the %" PRId64 " bytes at address %#" PRIx64 " are not attached",
-                         data.size, displacement);
+                         data->size, displacement);
     return ERROR_NONE;
 }
 
@@ -80,9 +82,8 @@ static ALWAYS_INLINE enum error locate(const struct target *target, struct buffe
     int64_t offset = 0;
     bool in_range = is_in_range(member, target, &offset);
     *data = buffer_of((char *)((uintptr_t)member->base + offset), target->count, target->type);
-    return likely(in_range)
-               ? ERROR_NONE
-               : check_unusual_range(window, target->rank, target->displacement, *data);
+    return likely(in_range) ? ERROR_NONE
+                            : check_unusual_range(window, target->rank, target->displacement, data);
 }
 
 /* MPI_Win_lock_all locks a distant member only when it is first accessed. */
@@ -95,130 +96,92 @@ static struct channel *channel_for(struct window *window, int rank) {
     return channel;
 }
 
-static ALWAYS_INLINE void copy(struct buffer to, struct buffer from, int64_t length) {
-    if (unlikely(to.type || from.type))
-        buffer_copy(&(struct buffer){to.address, to.type, to.size},
-                    &(struct buffer){from.address, from.type, from.size}, length);
-    else if (length <= CACHE_LINE)
-        copy_short(to.address, from.address, (size_t)length);
+static inline void copy(const struct buffer *to, const struct buffer *from, int64_t length) {
+    if (to->type || from->type)
+        buffer_copy(to, from, length);
     else
-        memmove(to.address, from.address, length);
+        access_copy(to->address, from->address, length);
 }
 
-static NOINLINE enum error put_unmapped(struct window *window, int rank, struct buffer origin,
-                                        struct buffer data, struct request **request) {
-    const struct peer *peer = reach_choose(window, rank, &data, false);
-    if (peer)
-        return reach_put(peer, data.address, &origin, origin.size) ? ERROR_NONE : unreachable(rank);
-    channel_put(channel_for(window, rank), &origin, &data, request);
-    return ERROR_NONE;
-}
-
-static NOINLINE enum error get_unmapped(struct window *window, int rank, struct buffer origin,
-                                        struct buffer data, struct request **request) {
-    const struct peer *peer = reach_choose(window, rank, &data, false);
-    if (peer)
-        return reach_get(peer, data.address, &origin, data.size) ? ERROR_NONE : unreachable(rank);
-    channel_get(channel_for(window, rank), &origin, &data, request);
-    return ERROR_NONE;
-}
-
-enum error access_put(struct buffer origin, struct target target, struct request **request) {
+enum error access_put_any(const struct buffer *origin, const struct target *target,
+                          struct request **request) {
+    struct window *window = target->window;
+    int rank = target->rank;
     struct buffer data;
-    enum error error = locate(&target, &data, request);
-    if (unlikely(error || !origin.size || target.rank == RANK_NULL))
+    enum error error = locate(target, &data, request);
+    if (unlikely(error || !origin->size || rank == RANK_NULL))
         return error;
-    if (unlikely(origin.size > data.size))
-        return mismatch("origin", origin.size, "target", data.size);
-    if (!target.window->members[target.rank].mapped)
-        return put_unmapped(target.window, target.rank, origin, data, request);
-    copy(data, origin, origin.size);
+    if (unlikely(origin->size > data.size))
+        return mismatch("origin", origin->size, "target", data.size);
+    window->stored = true;
+    if (window->members[rank].mapped) {
+        copy(&data, origin, origin->size);
+        return ERROR_NONE;
+    }
+    const struct peer *peer = reach_choose(window, rank, &data, false);
+    if (peer)
+        return reach_put(peer, data.address, origin, origin->size) ? ERROR_NONE : unreachable(rank);
+    channel_put(channel_for(window, rank), origin, &data, request);
     return ERROR_NONE;
 }
 
-enum error access_get(struct buffer origin, struct target target, struct request **request) {
+enum error access_get_any(const struct buffer *origin, const struct target *target,
+                          struct request **request) {
+    struct window *window = target->window;
+    int rank = target->rank;
     struct buffer data;
-    enum error error = locate(&target, &data, request);
+    enum error error = locate(target, &data, request);
     if (unlikely(error || !data.size))
         return error;
-    if (unlikely(data.size > origin.size))
-        return mismatch("target", data.size, "origin", origin.size);
-    if (!target.window->members[target.rank].mapped)
-        return get_unmapped(target.window, target.rank, origin, data, request);
-    copy(origin, data, data.size);
-    return ERROR_NONE;
-}
-
-static NOINLINE enum error update_unmapped(struct window *window, int rank,
-                                           const struct update *update, struct site *site,
-                                           struct request **request) {
-    site->owner = reach_choose(window, rank, &site->data, true);
-    if (site->owner)
-        return update_apply(window, update, site) ? ERROR_NONE : unreachable(rank);
-    channel_update(channel_for(window, rank), update, &site->data, site->length, request);
+    if (unlikely(data.size > origin->size))
+        return mismatch("target", data.size, "origin", origin->size);
+    if (window->members[rank].mapped) {
+        copy(origin, &data, data.size);
+        return ERROR_NONE;
+    }
+    const struct peer *peer = reach_choose(window, rank, &data, false);
+    if (peer)
+        return reach_get(peer, data.address, origin, data.size) ? ERROR_NONE : unreachable(rank);
+    channel_get(channel_for(window, rank), origin, &data, request);
     return ERROR_NONE;
 }
 
 /* Without a result, the operand may be shorter than the target, as a message may be. */
-static ALWAYS_INLINE enum error run_update(struct update *update, bool fetches,
-                                           const struct target *target, struct request **request) {
-    struct site site = {0};
-    enum error error = locate(target, &site.data, request);
-    if (unlikely(error || target->rank == RANK_NULL))
-        return error;
-    if (update->op == OP_NO_OP)
-        update->operand = (struct buffer){0};
+static inline enum error check_sizes(const struct update *update, bool fetches, int64_t size) {
     int64_t operand = update->operand.size;
-    int64_t full = update_operand_length(update->op, site.data.size);
-    if (unlikely(operand != full && (fetches || operand > full || operand % update->unit)))
-        return mismatch("origin", operand, "target", site.data.size);
-    if (unlikely(fetches && update->result.size < site.data.size))
-        return mismatch("target", site.data.size, "result", update->result.size);
-    site.length = fetches ? site.data.size : operand;
-    if (unlikely(!site.length))
-        return ERROR_NONE;
-    const struct member *member = &target->window->members[target->rank];
-    site.sharer = member->sharer;
-    if (!member->mapped)
-        return update_unmapped(target->window, target->rank, update, &site, request);
-    update_apply(target->window, update, &site);
+    int64_t full = update_operand_length(update->formula->op, size);
+    if (unlikely(operand != full && (fetches || operand > full || operand % update->formula->unit)))
+        return mismatch("origin", operand, "target", size);
+    if (unlikely(fetches && update->result.size < size))
+        return mismatch("target", size, "result", update->result.size);
     return ERROR_NONE;
 }
 
-enum error access_accumulate(struct buffer origin, struct target target, struct op *op,
-                             struct request **request) {
-    struct update update = {.operand = origin};
-    enum error error = update_prepare(&update, op, target.type);
-    return unlikely(error) ? error : run_update(&update, false, &target, request);
-}
-
-enum error access_get_accumulate(struct buffer origin, struct buffer result, struct target target,
-                                 struct op *op, struct request **request) {
-    struct update update = {.operand = origin, .result = result};
-    enum error error = update_prepare(&update, op, target.type);
-    return unlikely(error) ? error : run_update(&update, true, &target, request);
-}
-
-enum error access_fetch_and_op(struct buffer origin, struct buffer result, struct target target,
-                               struct op *op) {
-    if (unlikely(!target.type->predefined))
-        return error_set(ERROR_TYPE, "use MPI_Get_accumulate for a derived datatype",
-                         "the datatype is not predefined");
-    return access_get_accumulate(origin, result, target, op, NULL);
-}
-
-enum error access_compare_and_swap(const void *origin, const void *compare, void *result,
-                                   struct target target) {
-    char values[2 * WIDEST_SWAP];
-    int64_t size = target.type->size;
-    struct update update = {.operand = buffer_of_bytes(values, 2 * size),
-                            .result = buffer_of_bytes(result, size)};
-    enum error error = update_prepare_swap(&update, target.type);
-    if (unlikely(error))
+enum error access_update_any(const struct buffer *origin, const struct buffer *result,
+                             const struct target *target, struct op *op, struct request **request) {
+    struct window *window = target->window;
+    int rank = target->rank;
+    struct update update = {0};
+    struct site site = {0};
+    enum error error = op ? formula_for_op(op, target->type, &update.formula)
+                          : formula_for_swap(target->type, &update.formula);
+    if (likely(!error))
+        error = locate(target, &site.data, request);
+    if (unlikely(error || rank == RANK_NULL))
         return error;
-    if (likely(target.rank != RANK_NULL)) {
-        copy_short(values, origin, (size_t)size & (2 * WIDEST_SWAP - 1));
-        copy_short(values + size, compare, (size_t)size & (2 * WIDEST_SWAP - 1));
-    }
-    return run_update(&update, true, &target, NULL);
+    if (update.formula->op != OP_NO_OP)
+        update.operand = *origin;
+    if (result)
+        update.result = *result;
+    error = check_sizes(&update, result != NULL, site.data.size);
+    site.length = result ? site.data.size : update.operand.size;
+    if (unlikely(error || !site.length))
+        return error;
+    site.sharer = window->members[rank].sharer;
+    if (!window->members[rank].mapped)
+        site.owner = reach_choose(window, rank, &site.data, true);
+    if (window->members[rank].mapped || site.owner)
+        return update_apply(window, &update, &site) ? ERROR_NONE : unreachable(rank);
+    channel_update(channel_for(window, rank), &update, &site.data, site.length, request);
+    return ERROR_NONE;
 }

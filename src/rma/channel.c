@@ -377,14 +377,15 @@ void channel_get(struct channel *channel, const struct buffer *to, const struct 
 void channel_update(struct channel *channel, const struct update *update,
                     const struct buffer *target, int64_t length, struct request **request) {
     bool fetches = update->result.size > 0;
-    struct record record = {
-        .kind = fetches ? RECORD_FETCH : RECORD_UPDATE, .op = update->op, .basic = update->basic};
+    struct record record = {.kind = fetches ? RECORD_FETCH : RECORD_UPDATE,
+                            .op = update->formula->op,
+                            .basic = update->formula->basic};
     int64_t step = channel->batch_limit - RECORD_ROOM;
     if (length > step)
-        step -= step % (update->unit * RECORD_ALIGNMENT);
+        step -= step % (update->formula->unit * RECORD_ALIGNMENT);
     for (int64_t done = 0; done < length; done += step) {
         record.length = min64(step, length - done);
-        int64_t carried = update_operand_length(update->op, record.length);
+        int64_t carried = update_operand_length(update->formula->op, record.length);
         char *room = add_record(channel, record, target, done, carried);
         if (carried)
             fill(room, &update->operand, done, carried);

@@ -8,6 +8,26 @@
 
 enum { SPINS_BEFORE_YIELD = 256 };
 
+_Static_assert(sizeof(struct control) <= SEGMENT_CONTROL_SIZE && SEGMENT_CONTROLS == 64,
+               "a block fits its part of the segment, and has a bit in taken");
+
+static uint64_t taken;
+
+int control_take(int sharer_count) {
+    if (taken == UINT64_MAX)
+        return -1;
+    int index = __builtin_ctzll(~taken);
+    taken |= UINT64_C(1) << index;
+    memset(segment_control(boot_job.segment, boot_job.place.local, index), 0,
+           control_size(sharer_count));
+    return index;
+}
+
+void control_give(int index) {
+    if (index >= 0)
+        taken &= ~(UINT64_C(1) << index);
+}
+
 int64_t control_size(int sharer_count) {
     return round_up(offsetof(struct control, posts) + sharer_count * sizeof(atomic_uint),
                     alignof(struct control));

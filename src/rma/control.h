@@ -26,6 +26,11 @@ struct control {
 
 int64_t control_size(int sharer_count);
 
+/* A rank has some blocks in the host's segment, so that most windows need not map any. Takes one
+ * and clears it; -1 when none is free. */
+int control_take(int sharer_count);
+void control_give(int index);
+
 /* The acquire pairs with the release in control_unlock. */
 static inline bool control_try_lock(struct control *control, bool exclusive) {
     int holders = 0;

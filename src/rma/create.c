@@ -1,6 +1,6 @@
-/* create.c - the making of a window. The members introduce themselves to each other. Where a host
- * has several, the first makes an annex, with their control blocks and then their parts of an
- * allocated window, and all agree on whether that worked. */
+/* create.c - the making of a window. The members introduce themselves to each other, which is often
+ * all that it takes. Where a host has several, and they allocate memory or have run out of control
+ * blocks, the first makes an annex for those, and all agree on whether that worked. */
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -30,8 +30,9 @@ struct introduction {
     uint32_t number;
     uint8_t alignment_bits;
     bool packed; /* its part starts where the one before ends */
-    bool shares;
-    uint8_t trouble;
+    int8_t control_index;
+    bool wants_annex : 1;
+    unsigned trouble : 3;
 };
 
 struct making {
@@ -62,6 +63,11 @@ static enum trouble agree(struct context *parent, int trouble) {
     return worst;
 }
 
+static void find_control(struct sharer *sharer, int index) {
+    if (index >= 0)
+        sharer->control = segment_control(boot_job.segment, sharer->local, index);
+}
+
 static void find_sharers(struct window *window, bool may_share) {
     struct segment *segment = boot_job.segment;
     const struct job_plan *job = &segment->plan;
@@ -76,11 +82,14 @@ static void find_sharers(struct window *window, bool may_share) {
         if (place.host != job->host)
             continue;
         struct sharer *sharer = &window->sharers[window->sharer_count++];
-        *sharer = (struct sharer){.seat = segment_seat(segment, place.local), .rank = rank};
+        *sharer = (struct sharer){
+            .seat = segment_seat(segment, place.local), .rank = rank, .local = place.local};
         window->members[rank].sharer = sharer;
     }
     window->self = window->members[window->rank].sharer;
     window->all_sharers_map = is_allocated(window);
+    window->control_index = window->sharer_count > 1 ? control_take(window->sharer_count) : -1;
+    find_control(window->self, window->control_index);
 }
 
 static int64_t alignment_of(const struct window *window, int64_t size) {
@@ -121,18 +130,19 @@ static enum trouble prepare(struct window *window, const struct window_plan *pla
 /* Returns the size of the annex. With memory set, it also points the sharers into it. */
 static int64_t lay_out(const struct making *making, char *memory, int64_t *alignment) {
     struct window *window = making->window;
-    int64_t control = control_size(window->sharer_count), end = control * window->sharer_count;
-    bool packed = false;
-    for (int i = 0; i < window->sharer_count; i++)
-        packed |= making->all[window->sharers[i].rank].packed;
-    bool first = true;
+    int64_t end = 0;
+    bool packed = false, first = true;
     for (int i = 0; i < window->sharer_count; i++) {
         struct sharer *sharer = &window->sharers[i];
-        const struct introduction *other = &making->all[sharer->rank];
-        if (memory)
-            sharer->control = (struct control *)(memory + i * control);
-        if (!is_allocated(window))
+        packed |= making->all[sharer->rank].packed;
+        if (making->all[sharer->rank].control_index >= 0)
             continue;
+        sharer->control = memory ? (struct control *)(memory + end) : NULL;
+        end += control_size(window->sharer_count);
+    }
+    for (int i = 0; i < window->sharer_count && is_allocated(window); i++) {
+        struct sharer *sharer = &window->sharers[i];
+        const struct introduction *other = &making->all[sharer->rank];
         *alignment = max64(*alignment, INT64_C(1) << other->alignment_bits);
         if (first || !packed)
             end = round_up(end, INT64_C(1) << other->alignment_bits);
@@ -142,14 +152,16 @@ static int64_t lay_out(const struct making *making, char *memory, int64_t *align
             memory && (packed || other->size) ? memory + end : NULL;
         end += other->size;
     }
-    return end;
+    return max64(end, 1);
 }
 
 /* Every member takes part, whether or not it has company on its host. */
 static enum trouble share(const struct making *making) {
     struct window *window = making->window;
     struct annex *annexes = memory_zeroed(window->size, sizeof *annexes);
-    bool shares = window->sharer_count > 1, leads = window->self == window->sharers;
+    bool shares = false, leads = window->self == window->sharers;
+    for (int i = 0; i < window->sharer_count; i++)
+        shares |= making->all[window->sharers[i].rank].wants_annex;
     int64_t alignment = 1, size = shares ? lay_out(making, NULL, &alignment) : 0;
     bool fits = annex_could_fit(size);
     if (shares && leads && fits)
@@ -180,11 +192,13 @@ static enum trouble attempt(const struct making *making, bool may_share) {
         .number = window->object.number,
         .alignment_bits = __builtin_ctzll(alignment_of(window, plan->size)),
         .packed = window->flavor == FLAVOR_SHARED && !hints_allow_gaps(window),
-        .shares = window->sharer_count > 1,
+        .control_index = window->control_index,
+        .wants_annex =
+            window->sharer_count > 1 && (is_allocated(window) || window->control_index < 0),
         .trouble = prepare(window, plan)};
     exchange(making->parent, making->all, sizeof *making->all);
     enum trouble worst = TROUBLE_NONE;
-    bool anyone_shares = false;
+    bool annex_wanted = false;
     for (int rank = 0; rank < window->size; rank++) {
         const struct introduction *other = &making->all[rank];
         struct member *member = &window->members[rank];
@@ -196,9 +210,11 @@ static enum trouble attempt(const struct making *making, bool may_share) {
             member->mapped = false;
         }
         worst = max64(worst, other->trouble);
-        anyone_shares |= other->shares;
+        if (member->sharer)
+            find_control(member->sharer, other->control_index);
+        annex_wanted |= other->wants_annex;
     }
-    return !worst && anyone_shares ? share(making) : worst;
+    return !worst && annex_wanted ? share(making) : worst;
 }
 
 static COLD enum error explain(const struct making *making, enum trouble trouble) {

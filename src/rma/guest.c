@@ -84,7 +84,7 @@ static COLD void refuse(struct guest *guest, const struct record *record) {
 static void run_update(struct guest *guest, const struct record *record, const struct site *site,
                        const char *carried) {
     struct update update;
-    update_prepare_by_numbers(&update, record->op, record->basic);
+    update.formula = formula_of_numbers(record->op, record->basic);
     update.operand = buffer_of_bytes(carried, update_operand_length(record->op, site->length));
     int64_t wanted = record->kind == RECORD_FETCH ? site->length : 0;
     update.result = buffer_of_bytes(next_result(wanted), wanted);

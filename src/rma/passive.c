@@ -177,10 +177,14 @@ enum error epoch_unlock_all(struct window *window) {
     return epoch_outcome(window);
 }
 
-/* The fence keeps a later load from passing the stores that were flushed. */
+/* The full fence keeps a later load from passing the stores that were flushed. */
 static inline enum error end_flush(struct window *window, bool local) {
-    if (!local)
+    if (!local && window->stored) {
+        window->stored = false;
         atomic_thread_fence(memory_order_seq_cst);
+    } else {
+        atomic_thread_fence(memory_order_acq_rel);
+    }
     poll_now_and_then(window->poll_mask);
     return epoch_outcome(window);
 }

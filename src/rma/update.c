@@ -20,15 +20,26 @@ enum {
     STAGED_PIECE = 8 << 10, /* three of these stay in the first-level cache */
 };
 
-enum error update_prepare(struct update *update, struct op *op, struct datatype *type) {
+struct formula formulas[OP_COMPARE_AND_SWAP + 1][DATATYPE_NAMED_COUNT];
+
+static const struct formula *remember(int op, const struct datatype *basic,
+                                      reduction_kernel *kernel) {
+    uint32_t number = basic->object.number;
+    formulas[op][number] = (struct formula){
+        kernel, basic->size, op, number, op == OP_SUM && basic_of(basic)->family == FAMILY_INTEGER};
+    return &formulas[op][number];
+}
+
+/* A datatype with no one basic type can only be replaced or read, as bytes, or else is empty. */
+enum error formula_for_op(struct op *op, struct datatype *type, const struct formula **formula) {
     struct reduction reduction;
     enum error error = reduction_prepare_accumulate(&reduction, op, type);
     if (unlikely(error))
         return error;
-    update->kernel = reduction.kernel;
-    update->unit = type->basic ? reduction.unit : 1;
-    update->op = (uint8_t)op->object.number;
-    update->basic = type->basic ? (uint8_t)type->basic->object.number : DATATYPE_BYTE;
+    int number = type->basic || op->object.number == OP_NO_OP ? (int)op->object.number : OP_REPLACE;
+    if (!type->basic)
+        reduction_prepare_accumulate(&reduction, op_named(number), datatype_named(DATATYPE_BYTE));
+    *formula = remember(number, reduction.type->basic, reduction.kernel);
     return ERROR_NONE;
 }
 
@@ -37,76 +48,69 @@ static void swap_if_equal(void *out, const void *operand, const void *old, int64
     memmove(out, equal ? operand : old, length);
 }
 
-enum error update_prepare_swap(struct update *update, struct datatype *type) {
-    enum family family = type->basic ? basic_of(type->basic)->family : FAMILY_PAIR;
-    if (unlikely(!type->predefined || family > FAMILY_LOGICAL))
+enum error formula_for_swap(struct datatype *type, const struct formula **formula) {
+    if (!type->predefined || !type->basic || basic_of(type->basic)->family > FAMILY_LOGICAL)
         return error_set(ERROR_TYPE, "pass a predefined integer, logical or byte datatype",
                          "values of this datatype cannot be compared and swapped");
-    update->kernel = swap_if_equal;
-    update->unit = type->size;
-    update->op = OP_COMPARE_AND_SWAP;
-    update->basic = (uint8_t)type->basic->object.number;
+    *formula = remember(OP_COMPARE_AND_SWAP, type->basic, swap_if_equal);
     return ERROR_NONE;
 }
 
-void update_prepare_by_numbers(struct update *update, int op, int basic) {
-    if (op == OP_COMPARE_AND_SWAP)
-        update_prepare_swap(update, datatype_named(basic));
-    else
-        update_prepare(update, op_named(op), datatype_named(basic));
+const struct formula *formula_of_numbers(int op, int basic) {
+    const struct formula *formula = &formulas[op][basic];
+    if (unlikely(!formula->kernel) && op == OP_COMPARE_AND_SWAP)
+        formula_for_swap(datatype_named(basic), &formula);
+    else if (unlikely(!formula->kernel))
+        formula_for_op(op_named(op), datatype_named(basic), &formula);
+    return formula;
 }
 
 /* ---- Without the guard ---- */
 
 /* Defines the atomic update of a word of so many bits. */
 #define DEFINE_UPDATE_WORD(bits)                                                                   \
-    static inline void update_word##bits(const struct update *update, void *address) {             \
+    static inline void update_word##bits(const struct formula *formula, void *address,             \
+                                         const char *operand, char *result) {                      \
         _Atomic uint##bits##_t *word = address;                                                    \
-        uint##bits##_t operand[2] = {0}, old, new;                                                 \
-        if (update->op != OP_NO_OP)                                                                \
-            memcpy(operand, update->operand.address, sizeof old);                                  \
-        if (update->op == OP_SUM && basics[update->basic].family == FAMILY_INTEGER) {              \
-            old = atomic_fetch_add(word, operand[0]);                                              \
-        } else if (update->op == OP_NO_OP) {                                                       \
+        uint##bits##_t value = 0, old;                                                             \
+        if (formula->op != OP_NO_OP)                                                               \
+            memcpy(&value, operand, sizeof value);                                                 \
+        if (formula->adds_integers) {                                                              \
+            old = atomic_fetch_add(word, value);                                                   \
+        } else if (formula->op == OP_NO_OP) {                                                      \
             old = atomic_load(word);                                                               \
-        } else if (update->op == OP_REPLACE) {                                                     \
-            old = atomic_exchange(word, operand[0]);                                               \
-        } else if (update->op == OP_COMPARE_AND_SWAP) {                                            \
-            memcpy(&old, update->operand.address + sizeof old, sizeof old);                        \
-            atomic_compare_exchange_strong(word, &old, operand[0]);                                \
+        } else if (formula->op == OP_REPLACE) {                                                    \
+            old = atomic_exchange(word, value);                                                    \
+        } else if (formula->op == OP_COMPARE_AND_SWAP) {                                           \
+            memcpy(&old, operand + sizeof old, sizeof old);                                        \
+            atomic_compare_exchange_strong(word, &old, value);                                     \
         } else {                                                                                   \
             old = atomic_load_explicit(word, memory_order_relaxed);                                \
             do                                                                                     \
-                update->kernel(&new, operand, &old, sizeof old);                                   \
-            while (!atomic_compare_exchange_weak(word, &old, new));                                \
+                formula->kernel(&value, operand, &old, sizeof old);                                \
+            while (!atomic_compare_exchange_weak(word, &old, value));                              \
         }                                                                                          \
-        if (update->result.size)                                                                   \
-            memcpy(update->result.address, &old, sizeof old);                                      \
+        if (result)                                                                                \
+            memcpy(result, &old, sizeof old);                                                      \
     }
 
 DEFINE_UPDATE_WORD(32)
 DEFINE_UPDATE_WORD(64)
 
-static inline bool is_single(const struct update *update, const struct site *site) {
-    int64_t length = site->length;
-    return length == update->unit && (length == 8 || length == 4) && !site->data.type &&
-           !update->operand.type && !update->result.type &&
-           !((uintptr_t)(site->data.address + site->position) & (length - 1));
-}
-
 /* Our exchange then load pair with the store then loads in end_lock_free: one sees the other. */
-static inline bool try_lock_free(const struct window *window, const struct update *update,
-                                 const struct site *site) {
+static inline bool try_lock_free(const struct window *window, const struct sharer *sharer,
+                                 const struct formula *formula, char *address, const char *operand,
+                                 char *result) {
     atomic_int *updating = &window->self->control->updating;
-    atomic_bool *mode = &site->sharer->control->lock_free;
+    atomic_bool *mode = &sharer->control->lock_free;
     if (!atomic_load_explicit(mode, memory_order_relaxed))
         return false;
-    atomic_exchange(updating, site->sharer->rank + 1);
+    atomic_exchange(updating, sharer->rank + 1);
     bool lock_free = atomic_load(mode);
-    if (likely(lock_free) && site->length == 8)
-        update_word64(update, site->data.address + site->position);
+    if (likely(lock_free) && formula->unit == 8)
+        update_word64(formula, address, operand, result);
     else if (lock_free)
-        update_word32(update, site->data.address + site->position);
+        update_word32(formula, address, operand, result);
     atomic_store_explicit(updating, 0, memory_order_release);
     return lock_free;
 }
@@ -122,7 +126,8 @@ static COLD void end_lock_free(const struct window *window, const struct sharer 
 /* ---- Under the guard ---- */
 
 /* A lone sharer needs none: the library lock keeps its threads apart. */
-static inline void enter(const struct window *window, const struct sharer *target) {
+static inline void enter(struct window *window, const struct sharer *target) {
+    window->stored = true;
     if (window->sharer_count == 1)
         return;
     control_take_guard(target->control);
@@ -141,13 +146,13 @@ static inline void leave(const struct window *window, struct control *control, b
     control_drop_guard(control);
 }
 
-static inline void combine(const struct update *update, char *values, const char *operand,
+static inline void combine(const struct formula *formula, char *values, const char *operand,
                            char *result, int64_t length) {
     if (result && length <= CACHE_LINE)
         copy_short(result, values, (size_t)length);
     else if (result)
         memcpy(result, values, length);
-    update->kernel(values, operand, values, length);
+    formula->kernel(values, operand, values, length);
 }
 
 static bool combine_staged(const struct update *update, const struct site *site, int64_t position,
@@ -155,11 +160,11 @@ static bool combine_staged(const struct update *update, const struct site *site,
     uint64_t address = (uintptr_t)site->data.address + position;
     if (!site->owner)
         buffer_read(&site->data, position, values, length);
-    else if ((result || update->op != OP_REPLACE) &&
+    else if ((result || update->formula->op != OP_REPLACE) &&
              !pull_get(site->owner, address, values, length))
         return false;
-    combine(update, values, operand, result, length);
-    if (update->op == OP_NO_OP)
+    combine(update->formula, values, operand, result, length);
+    if (update->formula->op == OP_NO_OP)
         return true;
     if (site->owner)
         return pull_put(site->owner, address, values, length);
@@ -167,12 +172,12 @@ static bool combine_staged(const struct update *update, const struct site *site,
     return true;
 }
 
-static NOINLINE bool apply_in_pieces(const struct window *window, const struct update *update,
+static NOINLINE bool apply_in_pieces(struct window *window, const struct update *update,
                                      const struct site *site) {
     const struct buffer *operand = &update->operand, *result = &update->result;
     int64_t step =
         !site->owner && (site->data.type || operand->type || result->type) ? STAGED_PIECE : PIECE;
-    step = min64(step - step % update->unit, site->length);
+    step = min64(step - step % update->formula->unit, site->length);
     char *stages = stock_take(3 * step);
     bool applied = true;
     for (int64_t done = 0; done < site->length && applied; done += step) {
@@ -185,7 +190,7 @@ static NOINLINE bool apply_in_pieces(const struct window *window, const struct u
         if (site->owner || site->data.type)
             applied = combine_staged(update, site, position, stages + 2 * step, in, out, length);
         else
-            combine(update, site->data.address + position, in, out, length);
+            combine(update->formula, site->data.address + position, in, out, length);
         leave(window, site->sharer->control, false);
         if (out && result->type && applied)
             buffer_write(result, done, out, length);
@@ -194,17 +199,35 @@ static NOINLINE bool apply_in_pieces(const struct window *window, const struct u
     return applied;
 }
 
-bool update_apply(const struct window *window, const struct update *update,
-                  const struct site *site) {
-    bool single = window->all_sharers_map && is_single(update, site);
-    if (single && try_lock_free(window, update, site))
-        return true;
-    if (unlikely(site->owner || site->data.type || update->operand.type || update->result.type ||
-                 site->length > PIECE))
+static NOINLINE void apply_guarded(struct window *window, const struct sharer *sharer,
+                                   const struct formula *formula, char *address,
+                                   const char *operand, char *result, int64_t length, bool single) {
+    enter(window, sharer);
+    combine(formula, address, operand, result, length);
+    leave(window, sharer->control, single);
+}
+
+void update_element(struct window *window, const struct sharer *sharer,
+                    const struct formula *formula, char *address, const char *operand,
+                    char *result) {
+    unsigned unit = formula->unit;
+    bool single =
+        window->all_sharers_map && (unit == 8 || unit == 4) && !((uintptr_t)address & (unit - 1));
+    if (!single || !try_lock_free(window, sharer, formula, address, operand, result))
+        apply_guarded(window, sharer, formula, address, operand, result, unit, single);
+}
+
+bool update_apply(struct window *window, const struct update *update, const struct site *site) {
+    if (site->owner || site->data.type || update->operand.type || update->result.type ||
+        site->length > PIECE)
         return apply_in_pieces(window, update, site);
-    enter(window, site->sharer);
-    combine(update, site->data.address + site->position, update->operand.address,
-            update->result.size ? update->result.address : NULL, site->length);
-    leave(window, site->sharer->control, single);
+    char *address = site->data.address + site->position;
+    char *result = update->result.size ? update->result.address : NULL;
+    if (site->length == update->formula->unit)
+        update_element(window, site->sharer, update->formula, address, update->operand.address,
+                       result);
+    else
+        apply_guarded(window, site->sharer, update->formula, address, update->operand.address,
+                      result, site->length, false);
     return true;
 }

@@ -9,18 +9,34 @@
 /* Its operand is the new value, then the one to compare with. */
 enum { OP_COMPARE_AND_SWAP = OP_PREDEFINED_COUNT };
 
+/* An operation bound to a named datatype. */
+struct formula {
+    reduction_kernel *kernel; /* NULL until it is first needed */
+    uint8_t unit;             /* the data may be cut at any multiple */
+    uint8_t op, basic;        /* their numbers, which are the same in every process */
+    bool adds_integers;
+};
+
+extern struct formula formulas[OP_COMPARE_AND_SWAP + 1][DATATYPE_NAMED_COUNT];
+
+/* type is the target's. These fail when the operation is not defined on it. */
+enum error formula_for_op(struct op *op, struct datatype *type, const struct formula **formula);
+enum error formula_for_swap(struct datatype *type, const struct formula **formula);
+
+/* One that another process has found to exist. */
+const struct formula *formula_of_numbers(int op, int basic);
+
+/* One that has been used before, on a named datatype; else NULL. */
+static inline const struct formula *formula_if_known(unsigned op, const struct datatype *type) {
+    uint32_t basic = type->object.number;
+    return basic < DATATYPE_NAMED_COUNT && formulas[op][basic].kernel ? &formulas[op][basic] : NULL;
+}
+
 struct update {
-    reduction_kernel *kernel;
-    int64_t unit;          /* the data may be cut at any multiple */
-    uint8_t op, basic;     /* the numbers by which another process can prepare the same */
+    const struct formula *formula;
     struct buffer operand; /* empty for MPI_NO_OP */
     struct buffer result;  /* empty when the old values are not wanted */
 };
-
-/* These fill in all but the buffers. type is the target's. */
-enum error update_prepare(struct update *update, struct op *op, struct datatype *type);
-enum error update_prepare_swap(struct update *update, struct datatype *type);
-void update_prepare_by_numbers(struct update *update, int op, int basic);
 
 /* The bytes of operand that so many bytes of the target take. */
 static inline int64_t update_operand_length(int op, int64_t length) {
@@ -36,5 +52,9 @@ struct site {
 };
 
 /* False, with errno set, when pulled memory could not be read or written. */
-bool update_apply(const struct window *window, const struct update *update,
-                  const struct site *site);
+bool update_apply(struct window *window, const struct update *update, const struct site *site);
+
+/* The same for one element of mapped memory. result may be NULL. */
+void update_element(struct window *window, const struct sharer *sharer,
+                    const struct formula *formula, char *address, const char *operand,
+                    char *result);

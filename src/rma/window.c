@@ -16,6 +16,7 @@ struct pool window_pool = {.object_size = sizeof(struct window)};
 void window_drop_memory(struct window *window) {
     if (window->shared_memory)
         annex_unmap(&window->annex, window->shared_memory, window->self == window->sharers);
+    control_give(window->control_index);
     free(window->private_memory);
     window->private_memory = window->shared_memory = NULL;
     for (int i = 0; i < window->sharer_count; i++)

@@ -21,7 +21,7 @@ enum epoch { EPOCH_NONE, EPOCH_FENCE, EPOCH_START, EPOCH_LOCK, EPOCH_LOCK_ALL };
 struct sharer {
     struct control *control;
     struct seat *seat;
-    int rank;
+    int rank, local;     /* in the window, and on the host */
     uint32_t posts_used; /* of those that it has made to this rank */
     enum { REACH_UNTRIED, REACH_PROVEN, REACH_REFUSED } reach;
     struct regions regions; /* a copy of its own, as of so many detachments */
@@ -47,6 +47,7 @@ struct window {
     enum epoch epoch;
     bool all_open;
     bool all_locked;
+    bool stored;        /* an access has made plain stores since the last flush */
     unsigned poll_mask; /* one in so many calls that need not wait polls all the same */
     int locks;          /* members that MPI_Win_lock has opened */
     int faulty_rank;    /* has refused an access since the last report; or UNDEFINED */
@@ -68,6 +69,7 @@ struct window {
     enum flavor flavor;
     struct context *context;
     struct regions regions; /* attached here */
+    int control_index;      /* from control_take */
     struct annex annex;
     char *shared_memory;  /* the annex, or NULL */
     void *private_memory; /* what was allocated instead, or NULL */

@@ -155,6 +155,29 @@ static void a_new_window_answers_at_once(void) {
         MPI_Win_free(&others[i]);
 }
 
+/* More than have their locks in the host's segment, and some more on one rank than on the rest. */
+static void many_windows_live_at_once(void) {
+    enum { WINDOWS = 70 };
+    MPI_Win wins[WINDOWS], extra;
+    MPI_Comm some;
+    int values[WINDOWS] = {0};
+    MPI_Comm_split(MPI_COMM_WORLD, world_rank < 2, 0, &some);
+    MPI_Win_create_dynamic(MPI_INFO_NULL, some, &extra);
+    for (int i = 0; i < WINDOWS; i++)
+        MPI_Win_create(&values[i], sizeof(int), 1, MPI_INFO_NULL, MPI_COMM_WORLD, &wins[i]);
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, wins[i]);
+        MPI_Accumulate(&i, 1, MPI_INT, 0, 0, 1, MPI_INT, MPI_SUM, wins[i]);
+        MPI_Win_unlock(0, wins[i]);
+    }
+    for (int i = 0; i < WINDOWS; i++) {
+        MPI_Win_free(&wins[i]);
+        CHECK_EQUAL(values[i], world_rank == 0 ? i * world_size : 0);
+    }
+    MPI_Win_free(&extra);
+    MPI_Comm_free(&some);
+}
+
 /* A part that cannot be mapped has size 0. */
 static void allocated_parts_show_where_mapped(const struct window *window) {
     const char *net = getenv("MUSTER_NET");
@@ -230,6 +253,7 @@ int main(void) {
     if (window_kind_count() > SHARED)
         an_empty_part_among_gaps_has_no_address();
     a_new_window_answers_at_once();
+    many_windows_live_at_once();
     accesses_follow_attachments();
     displacements_have_64_bits();
     return check_finish();
