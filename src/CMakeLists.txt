@@ -17,6 +17,7 @@ find_library(EVENT_ARCHIVE libevent_core.a REQUIRED)
 muster_layer(launch job ${EVENT_ARCHIVE})
 add_executable(mpiexec launch/mpiexec_main.c)
 target_link_libraries(mpiexec launch)
+target_link_options(mpiexec PRIVATE -Wl,-z,now) # binding late would copy pages after the fork
 set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                          INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_custom_command(TARGET mpiexec POST_BUILD

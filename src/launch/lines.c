@@ -8,8 +8,8 @@
 #include "base/memory.h"
 
 /* Whole lines wait less than the starts of lines, which may yet be finished in the meantime. */
-#define LINE_PATIENCE (500 * MILLISECONDS)
-#define FRAGMENT_PATIENCE (2 * SECONDS)
+#define LINE_PATIENCE (1 * SECONDS)
+#define FRAGMENT_PATIENCE (3 * SECONDS)
 enum {
     C_BUFFER = 4096,
     CXX_BUFFER = 8191,
@@ -112,6 +112,9 @@ void lines_add(struct lines *lines, int writer_id, const char *bytes, size_t siz
     if (writer == lines->speaker) {
         bool goes_on = !writer->whole && !writer->has_ended;
         merge(lines, writer, writer->whole ? writer->whole : evbuffer_get_length(writer->held));
+        if (goes_on && lines->deadline &&
+            size >= C_BUFFER) /* no prompt: a long line in full flow */
+            lines->deadline = now + FRAGMENT_PATIENCE;
         if (goes_on)
             return;
         lines->speaker = NULL;
@@ -120,7 +123,8 @@ void lines_add(struct lines *lines, int writer_id, const char *bytes, size_t siz
     if (!lines->speaker || lines->held > MAX_HELD) {
         pass_floor(lines, now);
     } else if (writer->is_waiting) {
-        int64_t deadline = now + (writer->whole ? LINE_PATIENCE : FRAGMENT_PATIENCE);
+        bool is_urgent = writer->whole && lines->open_length < MAX_TEXT_LINE;
+        int64_t deadline = now + (is_urgent ? LINE_PATIENCE : FRAGMENT_PATIENCE);
         if (!lines->deadline || deadline < lines->deadline)
             lines->deadline = deadline;
     }

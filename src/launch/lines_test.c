@@ -68,6 +68,21 @@ static void a_line_that_a_buffer_cut_waits_for_its_rest(void **state) {
     discard(&lines);
 }
 
+static void a_long_line_keeps_the_floor_while_it_flows(void **state) {
+    (void)state;
+    char block[5000];
+    memset(block, 'a', sizeof block);
+    struct lines lines = {.merged = evbuffer_new()};
+    lines_add(&lines, 0, block, sizeof block, 1);
+    lines_add(&lines, 1, "b\n", 2, 1);
+    int64_t deadline = lines.deadline;
+    lines_add(&lines, 0, ".", 1, deadline - 1);
+    assert_int_equal(lines.deadline, deadline);
+    lines_add(&lines, 0, block, sizeof block, deadline - 1);
+    assert_true(lines.deadline > deadline);
+    discard(&lines);
+}
+
 static void our_own_message_starts_a_line(void **state) {
     (void)state;
     struct lines lines = {.merged = evbuffer_new()};
@@ -82,6 +97,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(writers_take_turns),
         cmocka_unit_test(a_line_that_a_buffer_cut_waits_for_its_rest),
+        cmocka_unit_test(a_long_line_keeps_the_floor_while_it_flows),
         cmocka_unit_test(our_own_message_starts_a_line)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
