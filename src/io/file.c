@@ -62,10 +62,10 @@ static enum error check_mode(unsigned mode) {
     return ERROR_NONE;
 }
 
-/* Returns an errno. Only the first rank creates, so that MPI_MODE_EXCL is no race among ranks. */
-static int open_here(struct file *file, int64_t *size) {
+/* Returns an errno. */
+static int open_here(struct file *file, bool may_create, int64_t *size) {
     int flags = file->mode & FILE_RDONLY ? O_RDONLY : file->mode & FILE_WRONLY ? O_WRONLY : O_RDWR;
-    if (file->context->rank == 0 && file->mode & FILE_CREATE)
+    if (may_create && file->mode & FILE_CREATE)
         flags |= O_CREAT | (file->mode & FILE_EXCL ? O_EXCL : 0);
     struct stat facts;
     lock_leave();
@@ -79,28 +79,26 @@ static int open_here(struct file *file, int64_t *size) {
     return number;
 }
 
-static enum error open_everywhere(struct file *file, struct comm *comm, enum error mode_error) {
-    bool early = file->context->rank == 0 || !(file->mode & FILE_CREATE);
-    int64_t size = 0;
-    int number = early && !mode_error ? open_here(file, &size) : 0;
-    int64_t pointer = file->mode & FILE_APPEND && file->context->rank == 0 ? size : 0;
-    struct {
-        int64_t mode, negated_mode, fault, pointer, offer;
-    } most = {file->mode, -(int64_t)file->mode, agree_fault(file, number), pointer,
-              shared_offer(file, pointer)};
-    agree_on_most(file, &most, sizeof most);
-    if (mode_error)
-        return mode_error;
-    if (most.mode != -most.negated_mode)
-        return error_set(ERROR_NOT_SAME, "pass the same amode on every rank",
-                         "the ranks opened %s with different modes", file->name);
-    enum error error = agree_explain(file, "open", most.fault);
-    if (!error && file->mode & FILE_CREATE)
-        error = agree_on_outcome(file, "open", early ? 0 : open_here(file, &size));
-    if (error)
+/* Nothing is opened before all ranks have come: one may still be deleting or writing the file. */
+static enum error open_everywhere(struct file *file, struct comm *comm) {
+    enum error error = agree_on_same(file, "amode", file->mode);
+    if (error || (error = check_mode(file->mode)))
         return error;
+    /* The first rank goes ahead where creating is exclusive, or a crowd would swamp a server. */
+    bool first = file->context->rank == 0;
+    bool in_turn = file->mode & FILE_CREATE && (file->mode & FILE_EXCL || !file->one_host);
+    int64_t size = 0;
+    int number = first || !in_turn ? open_here(file, true, &size) : 0;
+    int64_t pointer = first && file->mode & FILE_APPEND ? size : 0;
+    struct {
+        int64_t fault, pointer, offer;
+    } most = {agree_fault(file, number), pointer, shared_offer(file, pointer)};
+    agree_on_most(file, &most, sizeof most);
+    error = agree_explain(file, "open", most.fault);
+    if (!error && in_turn)
+        error = agree_on_outcome(file, "open", first ? 0 : open_here(file, false, &size));
     file->pointer = most.pointer;
-    return shared_open(file, comm, most.pointer, most.offer);
+    return error ? error : shared_open(file, comm, most.pointer, most.offer);
 }
 
 /* Returns an errno. */
@@ -149,7 +147,7 @@ enum error file_open(struct comm *comm, const char *name, unsigned mode, struct 
     pthread_mutex_init(&file->atomic_turn, NULL);
     file_start_hints(file, team_hosts(comm->context)->count, hints);
     view_open(&file->view);
-    enum error error = open_everywhere(file, comm, check_mode(mode));
+    enum error error = open_everywhere(file, comm);
     if (error) {
         close_here(file);
         shared_close(file);

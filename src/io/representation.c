@@ -60,8 +60,10 @@ static enum error store_predefined(const struct representation *representation,
         lock_leave();
         bool known_size = converter->call_extent(converter->extent, type, &size, converter->state);
         lock_enter();
-        if (!known_size || size <= 0)
-            return user_failed(representation, "extent");
+        if (!known_size || size <= 0) {
+            user_failed(representation, "extent");
+            return ERROR_CONVERSION;
+        }
     }
     return datatype_contiguous(size, datatype_named(DATATYPE_BYTE), true, stored);
 }

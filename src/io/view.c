@@ -103,7 +103,7 @@ enum error view_set(struct file *file, int64_t displacement, struct datatype *et
         error = store_types(&view, representation);
     int64_t worst = error;
     agree_on_most(file, &worst, sizeof worst);
-    if (worst) {
+    if (error || worst) {
         if (view.stored)
             datatype_release(view.stored);
         return error ? error

@@ -32,7 +32,7 @@ static struct item counter_item(enum counter counter) {
 #include "base/counters.def"
 #undef COUNTER
     default:
-        return (struct item){.name = ""};
+        return (struct item){.name = "", .help = ""};
     }
 }
 
@@ -44,7 +44,7 @@ static struct item event_item(enum event event) {
 #include "base/events.def"
 #undef EVENT
     default:
-        return (struct item){.name = ""};
+        return (struct item){.name = "", .help = ""};
     }
 }
 

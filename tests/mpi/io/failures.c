@@ -45,6 +45,26 @@ static void opening(void) {
     CHECK(fchdir(here) == 0 && close(here) == 0 && access("at 12:00", F_OK) != 0);
 }
 
+/* No barrier stands between one rank's own work on the file and the others' call. */
+static void opening_waits_for_stragglers(void) {
+    MPI_File file;
+    for (int round = 0; round < 20; round++) {
+        if (world_rank == world_size - 1) {
+            usleep(200);
+            raise_flag("late");
+        }
+        OK(open_as("late", MPI_MODE_RDONLY, &file) || MPI_File_close(&file));
+        if (world_rank == world_size - 1) {
+            usleep(200);
+            OK(MPI_File_delete("late", MPI_INFO_NULL));
+        }
+        OK(open_as("late",
+                   MPI_MODE_RDWR | MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_DELETE_ON_CLOSE,
+                   &file) ||
+           MPI_File_close(&file));
+    }
+}
+
 static void sizes_and_hints(void) {
     MPI_File file = open_scratch((const char *[]){"cb_buffer_size", "8192", "cb_nodes", "x", NULL});
     MPI_Offset size = 0;
@@ -124,6 +144,7 @@ static void short_write(void) {
 int main(void) {
     check_start();
     opening();
+    opening_waits_for_stragglers();
     sizes_and_hints();
     full_disk();
     short_write();
