@@ -28,7 +28,7 @@ cluster_up() {
 
 # Muster's, as the ordinary user on tb0.
 mpiexec() {
-    testbed run "$PREFIX/bin/mpiexec" "$@"
+    testbed run "$PREFIX/bin/mpiexec" "$@" || return # keeps the ERR trap out of its stderr
 }
 
 # on_each COMMAND...: runs it as root on every host.
