@@ -11,13 +11,14 @@ enum error access_reject_derived(void) {
                      "the datatype is not predefined");
 }
 
-static COLD enum error not_open(const struct window *window, int rank) {
+static COLD void reject_closed(const struct window *window, int rank) {
     if (window->epoch == EPOCH_START)
-        return error_set(ERROR_RMA_SYNC, "add it to the group",
-                         "rank %d is not in the group that was given to MPI_Win_start", rank);
-    return error_set(ERROR_RMA_SYNC,
-                     "call MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all first",
-                     "no access epoch is open on rank %d of the window", rank);
+        error_set(ERROR_RMA_SYNC, "add it to the group",
+                  "rank %d is not in the group that was given to MPI_Win_start", rank);
+    else
+        error_set(ERROR_RMA_SYNC,
+                  "call MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all first",
+                  "no access epoch is open on rank %d of the window", rank);
 }
 
 static COLD enum error mismatch(const char *side, int64_t size, const char *other, int64_t room) {
@@ -77,8 +78,10 @@ static ALWAYS_INLINE enum error locate(const struct target *target, struct buffe
     if (unlikely(target->rank == RANK_NULL))
         return ERROR_NONE;
     const struct member *member = &window->members[target->rank];
-    if (unlikely(!(window->all_open | member->open)))
-        return not_open(window, target->rank);
+    if (unlikely(!(window->all_open | member->open))) {
+        reject_closed(window, target->rank);
+        return ERROR_RMA_SYNC;
+    }
     int64_t offset = 0;
     bool in_range = is_in_range(member, target, &offset);
     *data = buffer_of((char *)((uintptr_t)member->base + offset), target->count, target->type);

@@ -14,6 +14,7 @@ enum {
     UNANSWERED_LIMIT = 1 << 20,
     RECORD_ROOM = sizeof(struct record) + sizeof(struct record_part),
     LONGEST_FLOW = PACKET_LENGTH_LIMIT / 2,
+    LONGEST_UPDATE = 255 << 10, /* over a network: few system calls, and still in the cache */
     TURNS_PER_SUMMONS = 256,
 };
 
@@ -336,7 +337,7 @@ static NOINLINE void put_long(struct channel *channel, const struct buffer *from
         length = min64(from->size - done, LONGEST_FLOW);
         add_record(channel, (struct record){.length = length, .kind = RECORD_LONG_PUT}, target,
                    done, 0);
-        send_batch(channel, 0, NET_SOON);
+        send_batch(channel, 0, NET_NOW);
         channel->last_write = ++channel->sent; /* only a later batch's answer covers the data */
         channel->flows_started++;
         struct flow flow = {heading_to(channel, VERB_OUTFLOW, 0),
@@ -380,7 +381,8 @@ void channel_update(struct channel *channel, const struct update *update,
     struct record record = {.kind = fetches ? RECORD_FETCH : RECORD_UPDATE,
                             .op = update->formula->op,
                             .basic = update->formula->basic};
-    int64_t step = channel->batch_limit - RECORD_ROOM;
+    bool pays_per_packet = channel->peer->route != ROUTE_SHM && !fetches;
+    int64_t step = pays_per_packet ? LONGEST_UPDATE : channel->batch_limit - RECORD_ROOM;
     if (length > step)
         step -= step % (update->formula->unit * RECORD_ALIGNMENT);
     for (int64_t done = 0; done < length; done += step) {
