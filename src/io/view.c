@@ -73,14 +73,18 @@ static enum error check_order(const struct file *file, const char *name, struct 
                      "a displacement in %s %s", name, flaw);
 }
 
-/* Fills in what depends on the representation. */
-static enum error store_types(struct view *view, const char *representation) {
+static enum error check_sizes(const struct view *view) {
     const struct datatype *filetype = view->filetype;
     if (view->etype->size ? filetype->size % view->etype->size : filetype->size)
         return error_set(ERROR_TYPE, "build the filetype from the etype",
                          "the filetype has %" PRId64 " bytes of data, which is no whole number of "
                          "etypes of %" PRId64,
                          filetype->size, view->etype->size);
+    return ERROR_NONE;
+}
+
+/* Fills in what depends on the representation. */
+static enum error store_types(struct view *view, const char *representation) {
     enum error error = representation_find(representation, &view->representation);
     if (!error)
         error = representation_size(view->representation, view->etype, &view->etype_size);
@@ -99,6 +103,8 @@ enum error view_set(struct file *file, int64_t displacement, struct datatype *et
     if (!error && !any_order &&
         (check_order(file, "etype", etype) || check_order(file, "filetype", filetype)))
         error = ERROR_IO;
+    if (!error)
+        error = check_sizes(&view);
     if (!error)
         error = store_types(&view, representation);
     int64_t worst = error;
