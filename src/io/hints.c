@@ -5,11 +5,13 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
+#include "boot/boot.h"
 #include "io/file.h"
 
 enum {
     PAGE = 4096,
     LOCAL_WINDOW = 512 << 10, /* stays in a core's cache on its way to the kernel */
+    CROWDED_WINDOW = 2 << 20, /* where ranks share cores, each round costs context switches */
     REMOTE_WINDOW = 4 << 20,  /* a whole number of stripes on the usual parallel file systems */
     LARGEST_WINDOW = 1 << 30,
     AGGREGATORS_PER_HOST = 4,
@@ -55,7 +57,8 @@ void file_start_hints(struct file *file, int hosts, struct info *info) {
     int64_t permissions = 0666;
     read_number(info, "file_perm", 8, 07777, &permissions);
     int64_t aggregators = min64((int64_t)hosts * AGGREGATORS_PER_HOST, MOST_AGGREGATORS);
-    file->hints = (struct hints){.window = hosts == 1 ? LOCAL_WINDOW : REMOTE_WINDOW,
+    int64_t local_window = boot_job.segment->plan.crowded ? CROWDED_WINDOW : LOCAL_WINDOW;
+    file->hints = (struct hints){.window = hosts == 1 ? local_window : REMOTE_WINDOW,
                                  .aggregators = (int)min64(aggregators, file->context->group->size),
                                  .permissions = (unsigned)permissions};
     file_set_info(file, info);
