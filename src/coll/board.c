@@ -7,11 +7,13 @@
 #include "msg/wait.h"
 #include "net/copy.h"
 #include "net/doorbell.h"
+#include "net/shuttles.h"
 
 _Static_assert(sizeof(struct sheet) <= SEGMENT_BOARD_SIZE, "a sheet fits its part of the segment");
 
-/* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space. */
-enum { PLACE_BITS = 14, WORLD_SHEET = 0 };
+/* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space, or
+ * FIRST_SHUTTLE + a shuttle's number. */
+enum { PLACE_BITS = 14, FIRST_SHUTTLE = (1 << PLACE_BITS) - 2 * BOARD_SHUTTLES, WORLD_SHEET = 0 };
 
 static struct sheet *own_sheet(int index) {
     return segment_board(boot_job.segment, boot_job.place.local, index);
@@ -52,6 +54,8 @@ struct board *board_open(const struct team *host, const int *indexes) {
                             segment_seat(segment, local), rank};
     }
     board->own = board->members[board->rank].sheet;
+    for (int number = board->rank; board->size == 2 && number < 2 * BOARD_SHUTTLES; number += 2)
+        board->shuttles[board->shuttles_held++] = FIRST_SHUTTLE + (uint32_t)number;
     return board;
 }
 
@@ -65,6 +69,10 @@ void board_close(struct board *board) {
 
 static inline struct cell *cell_of(const struct board *board, int member) {
     return &board->members[member].sheet->cells[board->step % BOARD_CELLS];
+}
+
+static inline char *shuttle_at(const struct board *board, size_t place) {
+    return board->members[(place - FIRST_SHUTTLE) % 2].sheet->shuttles[(place - FIRST_SHUTTLE) / 2];
 }
 
 struct watch {
@@ -112,6 +120,10 @@ static uint64_t step_in_the_way(const struct board *board, uint32_t start, uint3
 
 /* Short posts go back to the start after a round of cells, and so touch few pages. */
 static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
+    if (board->shuttles_held && length >= SHUTTLE_FROM && length <= BOARD_SHUTTLE) {
+        board->place = board->shuttles[--board->shuttles_held];
+        return shuttle_at(board, board->place);
+    }
     uint32_t start = board->cursor;
     if (start + length > BOARD_SPACE ||
         (start >= BOARD_CELLS * length && !step_in_the_way(board, 0, length)))
@@ -157,6 +169,10 @@ static inline uint64_t stamp_of(const struct board *board, int member) {
     return atomic_load_explicit(&cell_of(board, member)->stamp, memory_order_acquire);
 }
 
+static inline uint32_t place_of(const struct board *board, int member) {
+    return stamp_of(board, member) & ((1U << PLACE_BITS) - 1);
+}
+
 static bool have_posted(void *argument) {
     struct watch *watch = argument;
     const struct board *board = watch->board;
@@ -190,12 +206,16 @@ void board_await(struct board *board, int member) {
             break;
         }
     }
+    if (board->size == 2 && unlikely(place_of(board, !board->rank) >= FIRST_SHUTTLE))
+        board->shuttles[board->shuttles_held++] = place_of(board, !board->rank);
     if (everyone) /* nobody posts before finishing the step before */
         board->safe = board->step - 1;
 }
 
 const char *board_data(const struct board *board, int member) {
-    size_t place = stamp_of(board, member) & ((1U << PLACE_BITS) - 1);
+    size_t place = place_of(board, member);
+    if (unlikely(place >= FIRST_SHUTTLE))
+        return shuttle_at(board, place);
     return place ? board->members[member].sheet->space + (place - 1) * CACHE_LINE
                  : cell_of(board, member)->bytes;
 }

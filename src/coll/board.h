@@ -16,6 +16,8 @@ enum {
     BOARD_CELL_BYTES = 48, /* a post this short costs its reader one cache line */
     BOARD_SPACE = 512 << 10,
     BOARD_POST_LIMIT = BOARD_SPACE / 2,
+    BOARD_SHUTTLES = 4, /* on each sheet */
+    BOARD_SHUTTLE = 64 << 10,
     BOARD_EVERYONE = -1,
 };
 
@@ -31,6 +33,8 @@ struct sheet {
     alignas(2 * CACHE_LINE) atomic_int users;               /* members that may still read it */
     atomic_int starving; /* on the first member's: members that wait for room */
     alignas(4096) char space[BOARD_SPACE];
+    /* On a board of two, these go to whoever has read them, as in net/shuttles.h. */
+    char shuttles[BOARD_SHUTTLES][BOARD_SHUTTLE];
 };
 
 struct member {
@@ -46,6 +50,8 @@ struct board {
     uint64_t safe;   /* every member has finished this one */
     uint32_t cursor; /* in the space */
     uint32_t place;  /* of the post being written */
+    int shuttles_held;
+    uint32_t shuttles[2 * BOARD_SHUTTLES]; /* their places; the one read last is on top */
     struct sheet *own;
     const char **parts; /* room for a pointer per member */
     struct span {
@@ -70,7 +76,7 @@ void board_post(struct board *board, int64_t total);
 void board_post_from(struct board *board, const struct buffer *data, int64_t position,
                      int64_t length);
 
-/* Waits for this step's post of one member, or of all the others. */
+/* Waits for this step's post of one member, or of all the others: once in a step, after posting. */
 void board_await(struct board *board, int member);
 
 /* A post that has been awaited. */

@@ -11,10 +11,7 @@
 enum {
     CALLS_BEFORE_BOARD = 4, /* a communicator that is hardly used is not worth one */
     CALLS_BEFORE_RETRY = 1024,
-    STREAM_PIECE = 32 << 10,
-    SHORT_PIECE = 8 << 10,
-    ROUND_PIECE = 192 << 10, /* when everyone waits in each step; two fit a sheet */
-    EXTRA_READS = 8 << 10,   /* bytes that are cheaper to read than a second step is */
+    EXTRA_READS = 8 << 10, /* bytes that are cheaper to read than a second step is */
     EXTRA_READS_CROWDED = 64 << 10,
 };
 
@@ -67,7 +64,7 @@ static inline void meet(struct board *board) {
 static inline void take(struct buffer *to, int64_t position, const char *post, int64_t length) {
     length = min64(length, to->size - position);
     if (length > BOARD_CELL_BYTES || to->type)
-        buffer_write(to, position, post, max64(length, 0));
+        copy_shared_to_buffer(to, position, post, max64(length, 0));
     else if (length > 0)
         copy_short(to->address + position, post, (size_t)length);
 }
@@ -90,9 +87,14 @@ void direct_barrier(struct board *board) {
     board_finish(board);
 }
 
-/* When data flows one way, short pieces let the readers start sooner. */
+/* For data that flows one way. Readers who wait for a core gain nothing from an early start. */
 static inline int64_t stream_piece(const struct board *board, int64_t total) {
-    return total <= 2 * (int64_t)STREAM_PIECE && !board->crowded ? SHORT_PIECE : STREAM_PIECE;
+    return board->crowded ? BOARD_SHUTTLE : copy_piece_length(total);
+}
+
+/* When everyone waits in each step, steps should be few, unless short ones can use shuttles. */
+static inline int64_t round_piece(const struct board *board) {
+    return board->size == 2 ? BOARD_SHUTTLE : BOARD_POST_LIMIT;
 }
 
 enum error direct_bcast(struct board *board, struct buffer data, int root) {
@@ -121,15 +123,18 @@ enum error direct_bcast(struct board *board, struct buffer data, int root) {
 FLATTEN NOINLINE enum error direct_allgather(struct board *board, struct buffer in,
                                              const struct coll_data *out) {
     enum error error = ERROR_NONE;
-    int64_t piece = ROUND_PIECE, position = 0, longest = in.size;
+    int64_t piece = round_piece(board), position = 0, longest = in.size;
     struct buffer own = blocks_at(out, board->rank);
+    bool copies_own = in.type != own.type || in.address != own.address;
     do {
         int64_t length = min64(piece, max64(in.size - position, 0));
         board_post_from(board, &in, position, length);
-        if (!in.type && in.address != own.address)
+        if (copies_own && !in.type)
             take(&own, position, (char *)((intptr_t)in.address + position), length);
+        else if (copies_own && !position)
+            buffer_copy(&own, &in, min64(in.size, own.size));
         meet(board);
-        for (int turn = in.type ? 0 : 1; turn < board->size; turn++) {
+        for (int turn = 1; turn < board->size; turn++) {
             int member = board->rank + turn - (board->rank + turn < board->size ? 0 : board->size);
             struct buffer block = blocks_at(out, member);
             int64_t total = board_total(board, member);
@@ -150,7 +155,7 @@ static inline int64_t part_at(int member, int poster, int64_t length) {
 }
 
 static inline int64_t part_limit(const struct board *board, int64_t unit) {
-    return ROUND_PIECE / max64(board->size - 1, 1) / unit * unit;
+    return round_piece(board) / max64(board->size - 1, 1) / unit * unit;
 }
 
 FLATTEN NOINLINE enum error direct_alltoall(struct board *board, const struct coll_data *in,
@@ -222,8 +227,8 @@ static enum error reduce_in_slices(struct board *board, const struct reduction *
     int64_t start = min64(board->rank * slice, length), end = min64(start + slice, length);
     const char *piece = in->address + position;
     char *post = board_reserve(board, length);
-    copy_to_shared(post, piece, (size_t)start);
-    copy_to_shared(post + end, piece + end, (size_t)(length - end));
+    copy_shared(post, piece, (size_t)start);
+    copy_shared(post + end, piece + end, (size_t)(length - end));
     board_post(board, in->size);
     meet(board);
     enum error error = check_totals(board, in->size);
@@ -257,7 +262,8 @@ static NOINLINE enum error reduce_long(struct board *board, const struct reducti
     bool sliced =
         (board->size - 2) * in->size > (board->crowded ? EXTRA_READS_CROWDED : EXTRA_READS) &&
         (root == BOARD_EVERYONE || !board->crowded);
-    int64_t piece = sliced || root == BOARD_EVERYONE ? ROUND_PIECE : stream_piece(board, in->size);
+    int64_t piece =
+        sliced || root == BOARD_EVERYONE ? round_piece(board) : stream_piece(board, in->size);
     piece = max64(piece / reduction->unit, 1) * reduction->unit;
     enum error error = ERROR_NONE;
     for (int64_t position = 0; position < in->size && !error; position += piece) {
@@ -292,8 +298,8 @@ enum error direct_reduce_scatter(struct board *board, const struct reduction *re
         for (int i = 0; i < board->size; i++) {
             int64_t length = min64(part, starts[i + 1] - starts[i] - position);
             if (i != board->rank && length > 0)
-                copy_to_shared(post + part_at(i, board->rank, part),
-                               in.address + starts[i] + position, (size_t)length);
+                copy_shared(post + part_at(i, board->rank, part), in.address + starts[i] + position,
+                            (size_t)length);
         }
         board_post(board, in.size);
         meet(board);

@@ -13,7 +13,8 @@
 enum { PAGE = 4096, FEW_RANKS = 64 };
 
 static uint64_t chunk_bytes(const struct job_plan *plan) {
-    return (uint64_t)(SEGMENT_SHARED_CHUNKS + plan->local_count) * SEGMENT_CHUNK_SIZE;
+    return SEGMENT_SHUTTLE_SPACE +
+           (uint64_t)(SEGMENT_SHARED_CHUNKS + plan->local_count) * SEGMENT_CHUNK_SIZE;
 }
 
 static uint64_t control_bytes(const struct job_plan *plan) {

@@ -59,8 +59,8 @@ static inline void take_payload(struct receive *receive, struct peer *peer, cons
     }
 }
 
-static NOINLINE void accept_offer(struct receive *receive, const struct sent *sent, int64_t wanted,
-                                  bool head_follows) {
+static NOINLINE void accept_offer(struct receive *receive, const struct sent *sent,
+                                  int64_t wanted) {
     uint64_t send_ticket = sent->label >> WIRE_KIND_BITS;
     if (!wanted) {
         wire_signal(sent->peer, WIRE_RECEIPT, send_ticket);
@@ -76,10 +76,6 @@ static NOINLINE void accept_offer(struct receive *receive, const struct sent *se
     union wire wire = {.label = wire_label(WIRE_ACCEPT, send_ticket),
                        .receive_ticket = request_issue_ticket(receive_request(receive)),
                        .wanted = wanted};
-    if (head_follows && wanted > HEAD_LENGTH) {
-        sent->peer->protocol.head_ticket = wire.receive_ticket;
-        wire.label = wire_label(WIRE_ACCEPT_REST, send_ticket);
-    }
     net_send_copy(sent->peer, &wire.header, NULL, 0);
 }
 
@@ -95,13 +91,12 @@ static void end_segment(void *owner) {
         receive_end_inflow(receive);
 }
 
-void receive_on_data(struct peer *peer, uint64_t ticket, int64_t offset, const void *payload,
+void receive_on_data(struct peer *peer, const union wire *wire, const void *payload,
                      int64_t length) {
-    struct request *request = ticket ? request_of_ticket(ticket) : NULL;
-    peer->protocol.head_ticket = 0;
-    if (!request) /* we have fetched it, or it is a head that came too early */
+    struct request *request = request_of_ticket(wire_ticket_of(wire));
+    if (!request) /* we have fetched it */
         return;
-    stream_into(receive_of(request), peer, offset, end_segment);
+    stream_into(receive_of(request), peer, wire->offset, end_segment);
     if (payload) {
         peer->incoming = length;
         peer_take_piece(peer, payload, length);
@@ -146,7 +141,7 @@ void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *
     }
     length = note_match(receive, key_of(wire), sent.offer.length);
     if (sent_is_offer(&sent)) {
-        accept_offer(receive, &sent, length, sent.offer.headed);
+        accept_offer(receive, &sent, length);
     } else {
         acknowledge(&sent);
         take_payload(receive, peer, payload, length);
@@ -173,7 +168,7 @@ static NOINLINE FLATTEN void take_arrival(struct receive *receive, struct arriva
     int64_t length = note_match(receive, arrival->match.entry.key, sent->offer.length);
     receive->posted = false;
     if (unlikely(sent_is_offer(sent))) {
-        accept_offer(receive, sent, length, false);
+        accept_offer(receive, sent, length);
     } else if (unlikely(arrival->partial)) {
         int64_t here = sent->peer->sink.position;
         store(receive->data, arrival->payload, min64(here, length));
@@ -249,7 +244,9 @@ static inline struct peer *peer_at(const struct context *context, int rank) {
 
 static struct peer *awaited(struct request *request) {
     int rank = receive_of(request)->posted ? receive_of(request)->rank : request->status.source;
-    return rank >= 0 ? peer_at(request->context, rank) : NULL;
+    return rank >= 0 && receive_of(request)->data.size <= SHORTEST_PIECE
+               ? peer_at(request->context, rank)
+               : NULL;
 }
 
 static const struct request_class plain_receive = {

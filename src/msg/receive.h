@@ -30,11 +30,11 @@ static inline struct request *receive_request(struct receive *receive) {
 /* Completes a receive that has all the data of its offer. */
 void receive_end_inflow(struct receive *receive);
 
-/* Packet handlers, for EAGER; for SYNCHRONOUS and OFFER; for HEAD and DATA; for WITHDRAW. */
+/* Packet handlers, for EAGER; for SYNCHRONOUS and OFFER; for DATA; for WITHDRAW. */
 void receive_on_eager(struct peer *peer, const union wire *wire, const void *payload,
                       int64_t length);
 void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *payload,
                          int64_t length);
-void receive_on_data(struct peer *peer, uint64_t ticket, int64_t offset, const void *payload,
+void receive_on_data(struct peer *peer, const union wire *wire, const void *payload,
                      int64_t length);
 void receive_on_withdraw(struct peer *peer, const union wire *wire);

@@ -24,8 +24,9 @@ struct request_class {
      * an error, explain then records the cause for the calling thread. */
     void (*describe)(struct request *request);
     void (*explain)(struct request *request);
-    struct peer *(*awaited)(struct request *request); /* the one that it waits for, or NULL */
-    void (*destroy)(struct request *request);         /* releases what state holds */
+    /* The peer whose next short message will complete it, or NULL. */
+    struct peer *(*awaited)(struct request *request);
+    void (*destroy)(struct request *request); /* releases what state holds */
 };
 
 enum request_phase { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_DONE };

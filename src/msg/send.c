@@ -3,7 +3,6 @@
 #include "base/counters.h"
 #include "base/events.h"
 #include "base/numbers.h"
-#include "boot/boot.h"
 #include "msg/bsend.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
@@ -71,20 +70,17 @@ static void carry_on(struct transfer *transfer) {
     }
 }
 
-void send_on_answer(struct peer *peer, const union wire *wire) {
+void send_on_answer(const union wire *wire) {
     enum wire_kind kind = wire_kind_of(wire);
-    peer->protocol.head_is_out = false;
     struct request *request = request_of_ticket(wire_ticket_of(wire));
     if (!request) /* we sent the last of the data while the receiver was fetching it */
         return;
     struct send *send = send_of(request);
     send->unmatched = false;
-    if (kind == WIRE_ACCEPT || kind == WIRE_ACCEPT_REST) {
+    if (kind == WIRE_ACCEPT) {
         send->receive_ticket = wire->receive_ticket;
         send->wanted = wire->wanted;
-        send->sent = kind == WIRE_ACCEPT_REST ? HEAD_LENGTH : 0;
-        if (!send->in_net)
-            carry_on(&send->transfer);
+        carry_on(&send->transfer);
         return;
     }
     request->status.cancelled = kind == WIRE_WITHDRAWN;
@@ -114,7 +110,9 @@ static struct offer make_offer(const struct send *send) {
 static NOINLINE void begin(struct send *send, enum net_haste haste) {
     struct peer *peer = send->peer = peer_at(envelope_of(send));
     int64_t length = send->transfer.data.size;
-    bool eager = length <= EAGER_LIMIT && (flow_spend(peer, length) || flow_renew(peer));
+    bool is_short =
+        length <= EAGER_LIMIT || (length <= ROOMY_EAGER_LIMIT && net_has_room(peer, length));
+    bool eager = is_short && (flow_spend(peer, length) || flow_renew(peer));
     send->sent = send->wanted = 0;
     send->transfer.finished = carry_on;
     send->unmatched = false;
@@ -126,12 +124,7 @@ static NOINLINE void begin(struct send *send, enum net_haste haste) {
     }
     union wire wire = announce(send, WIRE_OFFER);
     struct offer offer = make_offer(send);
-    offer.headed = length > EAGER_LIMIT && !peer->protocol.head_is_out && !peer->backlog &&
-                   peer->process != boot_job.rank;
     net_send_copy(peer, &wire.header, &offer, sizeof offer);
-    peer->protocol.head_is_out |= offer.headed;
-    if (offer.headed)
-        transmit(send, (union wire){.label = WIRE_HEAD}, 0, HEAD_LENGTH, NET_NOW);
 }
 
 void send_on_pause(struct peer *peer) {
@@ -152,7 +145,7 @@ static ALWAYS_INLINE bool send_at_once(struct buffer data, struct envelope to,
                                        enum send_mode mode) {
     if (unlikely(to.rank == RANK_NULL))
         return true;
-    if (unlikely(mode != SEND_STANDARD || data.type || data.size > SHM_PIECE))
+    if (unlikely(mode != SEND_STANDARD || data.type || data.size > SHORTEST_PIECE))
         return false;
     struct peer *peer = peer_at(to);
     union wire wire = addressed(to, WIRE_EAGER);
@@ -187,7 +180,7 @@ static void destroy(struct request *request) {
 }
 
 static struct peer *awaited(struct request *request) {
-    return send_of(request)->peer;
+    return send_of(request)->transfer.data.size <= SHORTEST_PIECE ? send_of(request)->peer : NULL;
 }
 
 static const struct request_class single_send = {

@@ -7,4 +7,4 @@
 void send_on_pause(struct peer *peer);
 
 /* Handles ACCEPT, RECEIPT and WITHDRAWN. */
-void send_on_answer(struct peer *peer, const union wire *wire);
+void send_on_answer(const union wire *wire);

@@ -13,11 +13,8 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
     case WIRE_OFFER:
         receive_on_ticketed(peer, wire, payload, length);
         break;
-    case WIRE_HEAD:
-        receive_on_data(peer, peer->protocol.head_ticket, 0, payload, length);
-        break;
     case WIRE_DATA:
-        receive_on_data(peer, wire_ticket_of(wire), wire->offset, payload, length);
+        receive_on_data(peer, wire, payload, length);
         break;
     case WIRE_WITHDRAW:
         receive_on_withdraw(peer, wire);
@@ -33,7 +30,7 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
         wire_one_sided(peer, &wire->header, payload, length);
         break;
     default:
-        send_on_answer(peer, wire);
+        send_on_answer(wire);
     }
 }
 

@@ -1,29 +1,25 @@
 /* wire.h - the packets of the message protocols.
  *
- * A message of up to EAGER_LIMIT bytes travels at once. A longer one is offered; the matching
- * receive accepts, and the data follows in segments, between which other packets can pass:
+ * A message of up to EAGER_LIMIT bytes travels at once, and so does one of up to ROOMY_EAGER_LIMIT
+ * if the transport has room for all of it. Any other is offered; the matching receive accepts, and
+ * the data follows in segments, between which other packets can pass:
  *
  *     EAGER  ->           SYNCHRONOUS ->         OFFER ->              WITHDRAW ->
  *                          <- RECEIPT        <- ACCEPT                 <- WITHDRAWN, if unmatched
  *                                               DATA ... ->
- *                                            <- RECEIPT, if the receiver fetched the data itself
- *
- * To put the wait for ACCEPT to use, a lone offer is followed by a HEAD with the first of the data.
- * A receive that was already posted takes it; otherwise it is dropped, and sent again as DATA. */
+ *                                            <- RECEIPT, if the receiver fetched the data itself */
 #pragma once
 
 #include "msg/request.h"
 #include "net/net.h"
 
-enum { EAGER_LIMIT = 64 << 10, DATA_SEGMENT = 1 << 20, HEAD_LENGTH = 32 << 10 };
+enum { EAGER_LIMIT = 64 << 10, ROOMY_EAGER_LIMIT = 256 << 10, DATA_SEGMENT = 1 << 20 };
 
 enum wire_kind {
     WIRE_EAGER,
     WIRE_SYNCHRONOUS,
     WIRE_OFFER,
-    WIRE_HEAD,
     WIRE_ACCEPT,
-    WIRE_ACCEPT_REST, /* the head is being taken */
     WIRE_DATA,
     WIRE_RECEIPT,
     WIRE_WITHDRAW,
@@ -56,7 +52,6 @@ union wire {
 /* The payload of an OFFER. */
 struct offer {
     int64_t length;
-    bool headed;      /* a HEAD comes next */
     uint64_t address; /* of the data in the sender's memory, or 0 when it is scattered */
 };
 

@@ -89,3 +89,14 @@ bool chunks_take(struct chunk_lease *lease, uint32_t length, uint32_t *offset) {
     lease->newest->last_use = lease->writer->count + 1;
     return true;
 }
+
+static bool fits(const struct chunk_lease *lease, int count) {
+    return lease->held + count <= LEASE_LIMIT && borrowed + count <= SEGMENT_SHARED_CHUNKS;
+}
+
+bool chunks_have_room(struct chunk_lease *lease, int64_t length) {
+    int count = (int)divide_up(length, SEGMENT_CHUNK_SIZE);
+    if (!fits(lease, count))
+        reclaim(lease);
+    return fits(lease, count);
+}

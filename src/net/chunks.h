@@ -25,3 +25,6 @@ void chunks_stop(void);
 /* Finds length bytes, at most a chunk's, for the slot that the ring pushes next.
  * False: there is no room until the reader pops more. */
 bool chunks_take(struct chunk_lease *lease, uint32_t length, uint32_t *offset);
+
+/* Whether the ring could take this many bytes now, in pieces. */
+bool chunks_have_room(struct chunk_lease *lease, int64_t length);

@@ -24,8 +24,24 @@ static ALWAYS_INLINE void copy_short(char *to, const char *from, size_t length) 
     }
 }
 
-/* Into shared memory. */
-void copy_to_shared(void *to, const void *from, size_t length);
+enum { SHORTEST_PIECE = 16 << 10, LONGEST_PIECE = 64 << 10 };
+
+/* How to cut data that one core writes while another reads it. Short pieces let the reader start
+ * sooner, but each costs a few cache misses in a row, so the best grows as the root of the whole.
+ */
+static inline int64_t copy_piece_length(int64_t total) {
+    int64_t length = SHORTEST_PIECE;
+    while (length < LONGEST_PIECE && length * length / (SHORTEST_PIECE / 4) < total)
+        length *= 2;
+    return length;
+}
+
+/* buffer_write out of shared memory. */
+void copy_shared_to_buffer(const struct buffer *to, int64_t position, const void *from,
+                           int64_t length);
+
+/* Into or out of shared memory. */
+void copy_shared(void *to, const void *from, size_t length);
 
 /* buffer_read into shared memory. */
 void copy_buffer_to_shared(void *to, const struct buffer *from, int64_t position, int64_t length);

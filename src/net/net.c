@@ -42,6 +42,11 @@ void net_stop(void) {
     list_clear(&busy_peers);
 }
 
+bool net_has_room(struct peer *peer, int64_t length) {
+    return !peer->backlog &&
+           (peer->route != ROUTE_SHM || chunks_have_room(&peer->shm.lease, length));
+}
+
 static bool flush(struct peer *peer) {
     peer->flushing = true;
     bool sent = peer->route == ROUTE_SHM ? shm_flush(peer) : tcp_flush(peer);

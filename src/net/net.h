@@ -16,7 +16,7 @@ void net_stop(void);
 /* The quick way for a short packet: sends all of it now, or returns false and sends nothing. */
 static ALWAYS_INLINE bool net_try_send(struct peer *peer, const struct packet_header *header,
                                        const void *payload, int64_t length) {
-    return likely(peer->route == ROUTE_SHM && !peer->backlog && length <= SHM_PIECE) &&
+    return likely(peer->route == ROUTE_SHM && !peer->backlog && length <= SHORTEST_PIECE) &&
            shm_try_send(peer, header, payload, (size_t)length);
 }
 
@@ -31,6 +31,9 @@ static ALWAYS_INLINE bool net_peek(struct peer *peer, int glances, struct packet
     }
     return false;
 }
+
+/* Whether a payload would most likely leave at once, without the peer's help. */
+bool net_has_room(struct peer *peer, int64_t length);
 
 enum net_haste {
     NET_NOW,

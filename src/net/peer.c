@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
+#include "net/copy.h"
 #include "net/shm.h"
 
 struct peer **peer_table;
@@ -41,7 +42,7 @@ void peer_take_piece(struct peer *peer, const void *bytes, int64_t length) {
     struct sink *sink = &peer->sink;
     int64_t fitting = min64(length, sink->data.size - sink->position);
     if (bytes && fitting > 0)
-        buffer_write(&sink->data, sink->position, bytes, fitting);
+        copy_shared_to_buffer(&sink->data, sink->position, bytes, fitting);
     sink->position += length;
     peer->incoming -= length;
     if (!peer->incoming && sink->finished)

@@ -4,6 +4,7 @@
 #include "base/list.h"
 #include "job/segment.h"
 #include "net/chunks.h"
+#include "net/shuttles.h"
 
 enum route { ROUTE_SHM, ROUTE_TCP };
 
@@ -16,11 +17,11 @@ enum watch {
 struct shm_link {
     struct ring_end out, in;
     struct seat *seat;
-    const char *chunks; /* the peer's */
     struct chunk_lease lease;
     enum watch watch;
     uint32_t swept_count; /* in.count at the last sweep */
     enum { PULL_UNTRIED, PULL_PROVEN, PULL_REFUSED } pull;
+    struct shuttles shuttles;
 };
 
 /* The message layer's account of what the two may send each other unasked. */
@@ -28,11 +29,6 @@ struct peer_credit {
     int64_t allowance;
     bool renewed, paused_us, paused_it;
     struct peer *next_paused;
-};
-
-struct peer_protocol {
-    bool head_is_out;     /* we have sent one, and heard nothing since */
-    uint64_t head_ticket; /* of the receive that takes the peer's next one; 0 for none */
 };
 
 struct peer {
@@ -46,8 +42,7 @@ struct peer {
     struct shm_link shm;
     struct tcp_link *tcp;
     struct sink sink;
-    struct peer_protocol protocol; /* the message layer's too */
-    struct link busy;              /* among the peers with a backlog */
+    struct link busy; /* among the peers with a backlog */
     struct peer *next_known;
 };
 

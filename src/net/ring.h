@@ -15,8 +15,10 @@ struct slot {
     struct packet_header header;
     union {
         char bytes[SLOT_PAYLOAD];
-        struct {
-            uint32_t offset, length; /* of a piece of a longer payload, in the writer's chunks */
+        struct slot_piece {  /* of a longer payload */
+            uint64_t offset; /* from the host's first chunk */
+            uint32_t length;
+            bool in_shuttle;
         } piece;
     };
 };

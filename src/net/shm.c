@@ -13,8 +13,11 @@ enum {
     PIECES_PER_FLUSH = 32, /* then the other direction and other peers get a turn */
 };
 
+_Static_assert((int)LONGEST_PIECE <= SEGMENT_CHUNK_SIZE, "any piece fits a chunk");
+
 static struct seat *own_seat;
-static char *own_chunks;
+static char *chunks; /* of all the host's ranks */
+static uint64_t own_chunks;
 static struct peer **watched;
 static int watched_count;
 static unsigned polls;
@@ -22,7 +25,10 @@ static unsigned polls;
 void shm_start(void) {
     struct segment *segment = boot_job.segment;
     own_seat = segment_seat(segment, boot_job.place.local);
-    own_chunks = segment_chunks(segment, boot_job.place.local);
+    chunks = segment_chunks(segment, 0);
+    uint64_t own_space = (uint64_t)((char *)segment_chunks(segment, boot_job.place.local) - chunks);
+    shuttles_start(own_space);
+    own_chunks = own_space + SEGMENT_SHUTTLE_SPACE;
     watched = memory_allocate((size_t)segment->plan.local_count * sizeof(void *));
     watched_count = 0;
     chunks_start(segment->plan.local_count);
@@ -41,7 +47,6 @@ void shm_open_link(struct peer *peer, int local) {
     ring_open(&link->out, segment_ring(segment, local, self), segment->ring_size);
     ring_open(&link->in, segment_ring(segment, self, local), segment->ring_size);
     link->seat = segment_seat(segment, local);
-    link->chunks = segment_chunks(segment, local);
     link->lease.writer = &link->out;
 }
 
@@ -67,6 +72,18 @@ static ALWAYS_INLINE void publish(struct shm_link *link) {
     doorbell_ring(link->seat);
 }
 
+/* Finds room for a piece of the given length. */
+static inline bool place_piece(struct shm_link *link, struct slot_piece *piece) {
+    piece->in_shuttle = shuttles_take(&link->shuttles, piece->length, &piece->offset);
+    if (piece->in_shuttle)
+        return true;
+    uint32_t offset;
+    if (!chunks_take(&link->lease, piece->length, &offset))
+        return false;
+    piece->offset = own_chunks + offset;
+    return true;
+}
+
 bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
                   size_t length) {
     struct shm_link *link = &peer->shm;
@@ -77,26 +94,16 @@ bool shm_try_send(struct peer *peer, const struct packet_header *header, const v
         copy_short(slot->bytes, payload, length);
         ring_prepare(&link->out, WRITE_AHEAD);
     } else {
-        uint32_t offset;
-        if (!chunks_take(&link->lease, (uint32_t)length, &offset))
+        struct slot_piece piece = {.length = (uint32_t)length};
+        if (!place_piece(link, &piece))
             return false;
-        copy_to_shared(own_chunks + offset, payload, length);
-        slot->piece.offset = offset;
-        slot->piece.length = (uint32_t)length;
+        copy_shared(chunks + piece.offset, payload, length);
+        slot->piece = piece;
     }
     slot->header = *header;
     slot->length = (uint32_t)length;
     publish(link);
     return true;
-}
-
-/* Short pieces let the reader start sooner, but each costs a few cache misses in a row. The best
- * length grows as the square root of the whole, from two pieces of SHM_PIECE. */
-static uint32_t piece_length(const struct transfer *transfer) {
-    int64_t length = SHM_PIECE;
-    while (length < SEGMENT_CHUNK_SIZE && length * length < transfer->data.size * (SHM_PIECE / 2))
-        length *= 2;
-    return (uint32_t)min64(length, transfer->end - transfer->position);
 }
 
 /* The slot is written in one go after the copy, since the reader keeps taking its line away. */
@@ -105,16 +112,16 @@ static bool send_piece(struct peer *peer, struct transfer *transfer) {
     if (!ring_has_room(&link->out))
         return false;
     struct slot *slot = link->out.slot;
-    uint32_t left = (uint32_t)(transfer->end - transfer->position), length = left, offset;
+    uint32_t left = (uint32_t)(transfer->end - transfer->position), length = left;
     if (!peer->backlog_started && left <= SLOT_PAYLOAD) {
         buffer_read(&transfer->data, transfer->position, slot->bytes, left);
     } else {
-        length = piece_length(transfer);
-        if (!chunks_take(&link->lease, length, &offset))
+        length = (uint32_t)min64(left, copy_piece_length(transfer->data.size));
+        struct slot_piece piece = {.length = length};
+        if (!place_piece(link, &piece))
             return false;
-        copy_buffer_to_shared(own_chunks + offset, &transfer->data, transfer->position, length);
-        slot->piece.offset = offset;
-        slot->piece.length = length;
+        copy_buffer_to_shared(chunks + piece.offset, &transfer->data, transfer->position, length);
+        slot->piece = piece;
     }
     slot->header = transfer->header;
     slot->length = left;
@@ -136,7 +143,7 @@ bool shm_flush(struct peer *peer) {
 
 static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
                                    packet_handler *handler) {
-    const char *bytes = peer->shm.chunks + slot->piece.offset;
+    const char *bytes = chunks + slot->piece.offset;
     if (!peer->incoming && slot->piece.length == slot->length) {
         handler(peer, &slot->header, bytes, slot->length);
         return;
@@ -146,9 +153,15 @@ static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
     peer_take_piece(peer, bytes, slot->piece.length);
 }
 
-/* Room in the chunks goes back at once, since the writer may be waiting for it. */
-static ALWAYS_INLINE void give_credit(struct shm_link *link, bool for_piece) {
-    if (unlikely(for_piece || ring_owes_credit(&link->in))) {
+/* piece is the slot's, if it has one. Room in the chunks goes back at once, since the writer may be
+ * waiting for it. */
+static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_piece *piece) {
+    if (unlikely(piece)) {
+        link->shuttles.two_way |= piece->length >= SHUTTLE_FROM;
+        if (piece->in_shuttle)
+            shuttles_keep(&link->shuttles, piece->length, piece->offset);
+    }
+    if (unlikely((piece && !piece->in_shuttle) || ring_owes_credit(&link->in))) {
         ring_credit(&link->in);
         atomic_signal_fence(memory_order_seq_cst);
         doorbell_ring(link->seat);
@@ -166,7 +179,7 @@ static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
         handler(peer, &slot->header, slot->bytes, slot->length);
     else
         receive_piece(peer, slot, handler);
-    give_credit(link, !in_slot);
+    finish_slot(link, in_slot ? NULL : &slot->piece);
     return true;
 }
 
@@ -177,14 +190,15 @@ bool shm_peek(struct peer *peer, struct packet *packet) {
     *packet = (struct packet){&slot->header, slot->bytes, slot->length};
     if (unlikely(peer->incoming || slot->length > SLOT_PAYLOAD))
         packet->payload = !peer->incoming && slot->piece.length == slot->length
-                              ? peer->shm.chunks + slot->piece.offset
+                              ? chunks + slot->piece.offset
                               : NULL;
     return true;
 }
 
 void shm_take(struct peer *peer, const struct packet *packet) {
+    const struct slot *slot = peer->shm.in.slot;
     ring_step(&peer->shm.in);
-    give_credit(&peer->shm, packet->length > SLOT_PAYLOAD);
+    finish_slot(&peer->shm, packet->length > SLOT_PAYLOAD ? &slot->piece : NULL);
 }
 
 static COLD void read_inbox(void) {

@@ -1,17 +1,16 @@
 /* shm.h - packets between the ranks of one host, and from a rank to itself, over a ring for each
- * pair. A short payload rides in its slot. A longer one goes through the writer's chunks in pieces,
+ * pair. A short payload rides in its slot. A longer one goes in pieces, through shuttles or chunks,
  * so that both cores copy at once. */
 #pragma once
 
+#include "net/copy.h"
 #include "net/peer.h"
-
-enum { SHM_PIECE = 8 << 10 }; /* a payload up to this long is one piece */
 
 void shm_start(void);
 void shm_stop(void);
 void shm_open_link(struct peer *peer, int local);
 
-/* Sends a whole packet of at most SHM_PIECE bytes, or returns false and sends nothing. */
+/* Sends a whole packet of at most SHORTEST_PIECE bytes, or returns false and sends nothing. */
 bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
                   size_t length);
 

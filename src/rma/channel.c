@@ -40,7 +40,7 @@ struct channel *channel_create(struct window *window, int rank) {
     *channel = (struct channel){.window = window,
                                 .peer = peer,
                                 .rank = rank,
-                                .batch_limit = peer->route == ROUTE_SHM ? SHM_PIECE : RESULTS_LIMIT,
+                                .batch_limit = peer->route == ROUTE_SHM ? SHORTEST_PIECE : RESULTS_LIMIT,
                                 .next = window->channels};
     list_clear(&channel->used);
     list_clear(&channel->awaited);

@@ -1,0 +1,43 @@
+#include "net/shuttles.h"
+
+#include "job/segment.h"
+
+_Static_assert(SHUTTLE_UNIT << (SHUTTLE_SIZES - 1) == SEGMENT_CHUNK_SIZE, "any piece fits one");
+
+enum { BYTES_MADE = 256 << 10 }; /* of each size: more would not stay in a core's own cache */
+
+static uint64_t unused, end;
+
+void shuttles_start(uint64_t start) {
+    unused = start;
+    end = start + SEGMENT_SHUTTLE_SPACE;
+}
+
+static inline int size_class(uint32_t length) {
+    return 31 - __builtin_clz((length - 1) / SHUTTLE_UNIT * 2 + 1);
+}
+
+bool shuttles_take(struct shuttles *shuttles, uint32_t length, uint64_t *offset) {
+    if (length < SHUTTLE_FROM)
+        return false;
+    int class = size_class(length);
+    if (shuttles->sizes[class].held) {
+        *offset =
+            (uint64_t)shuttles->sizes[class].places[--shuttles->sizes[class].held] * SHUTTLE_UNIT;
+        return true;
+    }
+    uint32_t size = SHUTTLE_UNIT << class, made = shuttles->sizes[class].made;
+    if (!shuttles->two_way || made == SHUTTLES_MADE || made * size == BYTES_MADE ||
+        size > end - unused)
+        return false;
+    shuttles->sizes[class].made++;
+    *offset = unused;
+    unused += size;
+    return true;
+}
+
+void shuttles_keep(struct shuttles *shuttles, uint32_t length, uint64_t offset) {
+    int class = size_class(length);
+    shuttles->sizes[class].places[shuttles->sizes[class].held++] =
+        (uint32_t)(offset / SHUTTLE_UNIT);
+}
