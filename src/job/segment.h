@@ -63,11 +63,11 @@ struct seat {
 /* The sizes of the space that net, coll and rma lay out. */
 enum {
     SEGMENT_CHUNK_SIZE = 64 << 10,
-    SEGMENT_CONTROLS = 64,           /* per rank, for its windows */
-    SEGMENT_CONTROL_SIZE = 640,      /* and a word for each local rank */
-    SEGMENT_SHARED_CHUNKS = 32,      /* a rank owns these, and one more for each local rank */
-    SEGMENT_SHUTTLE_SPACE = 1 << 20, /* per rank, before its chunks */
-    SEGMENT_BOARDS = 16,             /* per rank */
+    SEGMENT_CONTROLS = 64,              /* per rank, for its windows */
+    SEGMENT_CONTROL_SIZE = 640,         /* and a word for each local rank */
+    SEGMENT_SHARED_CHUNKS = 32,         /* a rank owns these, and one more for each local rank */
+    SEGMENT_SHUTTLE_SPACE = 1280 << 10, /* per rank, before its chunks */
+    SEGMENT_BOARDS = 16,                /* per rank */
     SEGMENT_BOARD_SIZE = (512 + 256 + 8) << 10,
 };
 

@@ -9,7 +9,8 @@
 enum {
     ALWAYS_WATCHED = 8, /* polling so few idle rings costs less than the inbox would */
     SWEEP_PERIOD = 1 << 12,
-    WRITE_AHEAD = 3,       /* slots */
+    WRITE_AHEAD = 3, /* slots */
+    FETCH_AHEAD = 6 << 10,
     PIECES_PER_FLUSH = 32, /* then the other direction and other peers get a turn */
 };
 
@@ -150,7 +151,13 @@ static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
     }
     if (!peer->incoming)
         peer_begin_packet(peer, &slot->header, slot->length, handler);
-    peer_take_piece(peer, bytes, slot->piece.length);
+    /* Near the end of this piece the next has most likely been written: start fetching its slot. */
+    int64_t length = slot->piece.length, tail = peer->incoming > length ? FETCH_AHEAD : 0;
+    peer_take_piece(peer, bytes, length - tail);
+    if (tail) {
+        __builtin_prefetch(peer->shm.in.slot);
+        peer_take_piece(peer, bytes + length - tail, tail);
+    }
 }
 
 /* piece is the slot's, if it has one. Room in the chunks goes back at once, since the writer may be

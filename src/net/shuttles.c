@@ -4,8 +4,6 @@
 
 _Static_assert(SHUTTLE_UNIT << (SHUTTLE_SIZES - 1) == SEGMENT_CHUNK_SIZE, "any piece fits one");
 
-enum { BYTES_MADE = 256 << 10 }; /* of each size: more would not stay in a core's own cache */
-
 static uint64_t unused, end;
 
 void shuttles_start(uint64_t start) {
@@ -26,9 +24,8 @@ bool shuttles_take(struct shuttles *shuttles, uint32_t length, uint64_t *offset)
             (uint64_t)shuttles->sizes[class].places[--shuttles->sizes[class].held] * SHUTTLE_UNIT;
         return true;
     }
-    uint32_t size = SHUTTLE_UNIT << class, made = shuttles->sizes[class].made;
-    if (!shuttles->two_way || made == SHUTTLES_MADE || made * size == BYTES_MADE ||
-        size > end - unused)
+    uint32_t size = SHUTTLE_UNIT << class;
+    if (!shuttles->two_way || shuttles->sizes[class].made == SHUTTLES_MADE || size > end - unused)
         return false;
     shuttles->sizes[class].made++;
     *offset = unused;
