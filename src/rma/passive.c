@@ -21,17 +21,19 @@ static inline void poll_now_and_then(unsigned mask) {
 
 struct bid {
     struct control *control;
-    bool exclusive;
+    bool exclusive, won;
 };
 
+/* A wait may ask again after it has heard yes. */
 static bool has_won(void *argument) {
-    const struct bid *bid = argument;
-    return control_retry_lock(bid->control, bid->exclusive);
+    struct bid *bid = argument;
+    bid->won = bid->won || control_retry_lock(bid->control, bid->exclusive);
+    return bid->won;
 }
 
 static NOINLINE void await_lock(struct control *control, bool exclusive) {
     atomic_fetch_add(&control->lock_waiters, 1);
-    wait_until(has_won, &(struct bid){control, exclusive});
+    wait_until(has_won, &(struct bid){control, exclusive, false});
     atomic_fetch_sub(&control->lock_waiters, 1);
 }
 

@@ -68,6 +68,31 @@ static void locks_are_taken_in_the_order_given(const struct window *window) {
     CHECK_EQUAL(*(int *)window->base, world_rank < 2 ? ROUNDS * world_size : 0);
 }
 
+/* Rank 0 holds its own lock until the others have gone to sleep on it, and then keeps taking it
+ * for moments, so that it comes free at any point of their waits. */
+static void waiters_get_a_lock_that_is_seldom_free(const struct window *window) {
+    const int one = 1;
+    const volatile int *arrived = window->base;
+    for (int round = 1; round <= 3; round++) {
+        if (world_rank == 0)
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->handle);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (world_rank != 0) {
+            MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->handle);
+            MPI_Accumulate(&one, 1, MPI_INT, 0, window->starts[0], 1, MPI_INT, MPI_SUM,
+                           window->handle);
+        } else {
+            usleep(10000);
+            CHECK_EQUAL(*arrived, (round - 1) * (world_size - 1));
+            while (*arrived != round * (world_size - 1)) {
+                MPI_Win_unlock(0, window->handle);
+                MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->handle);
+            }
+        }
+        MPI_Win_unlock(0, window->handle);
+    }
+}
+
 /* The origin is free to run many epochs ahead, and the target takes in packets before each post. */
 static void accesses_wait_for_their_post(const struct window *window) {
     enum { EPOCHS = 200 };
@@ -116,6 +141,7 @@ int main(void) {
     ON_EACH_KIND(locks_exclude, 2 * sizeof(int));
     ON_EACH_KIND(long_accesses_stay_under_their_lock, LONG_COUNT * sizeof(int));
     ON_EACH_KIND(locks_are_taken_in_the_order_given, sizeof(int));
+    ON_EACH_KIND(waiters_get_a_lock_that_is_seldom_free, sizeof(int));
     ON_EACH_KIND(accesses_wait_for_their_post, sizeof(int));
     ON_EACH_KIND(a_computing_target_answers, 3 * sizeof(int));
     return check_finish();
