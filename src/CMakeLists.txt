@@ -22,6 +22,19 @@ set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINA
                                          INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_custom_command(TARGET mpiexec POST_BUILD
                    COMMAND ${CMAKE_COMMAND} -E create_symlink mpiexec ${PROJECT_BINARY_DIR}/bin/mpirun)
+add_executable(muster launch/muster_main.c)
+target_link_libraries(muster launch)
+set_target_properties(muster PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+                                        INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_subdirectory(api)
+# The PMI clients, for other runtimes to link.
+foreach(name pmi pmi2)
+    add_library(${name} SHARED boot/lib${name}_main.c)
+    target_link_libraries(${name} PRIVATE boot)
+    target_link_options(${name} PRIVATE LINKER:--no-undefined,--exclude-libs,ALL)
+    set_target_properties(${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
+    place_library(${name} lib ${name} 0)
+    configure_file(boot/${name}.h ${PROJECT_BINARY_DIR}/include/${name}.h COPYONLY)
+endforeach()
 muster_layer(io rma)
 muster_layer(tool comm)

@@ -148,7 +148,7 @@ static enum error name_the_absent(const struct assembly *assembly) {
 
 static enum error serve_claims(const struct assembly *assembly) {
     int count = assembly->task->place.local_count;
-    int64_t deadline = clock_now() + task_patience(assembly->task->size);
+    int64_t deadline = clock_now() + plan_patience(assembly->task->size);
     enum error error = ERROR_NONE;
     claims.has_claimed = memory_zeroed((size_t)count, sizeof(bool));
     claims.count = 0;
@@ -230,7 +230,7 @@ static enum error visit_keeper(const struct assembly *assembly, struct boot_job 
     int64_t start = clock_now();
     int fd = -1;
     while (!error && (fd = ticket_apply(assembly->name, task->place.local)) < 0)
-        if (!socket_back_off(start, start + task_patience(task->size)))
+        if (!socket_back_off(start, start + plan_patience(task->size)))
             error = task_missing(task,
                                  "the first task of this host (which must share this one's user "
                                  "and network namespace)",
@@ -245,7 +245,7 @@ enum error assembly_join(const struct launcher *launcher, const struct task *tas
     snprintf(assembly.name, sizeof assembly.name, "muster.%u.%" PRIx64 ".%d.%d", geteuid(),
              task->job, task->place.node, task->generation);
     enum error error = task->place.local == 0 ? keep(&assembly, job) : visit_keeper(&assembly, job);
-    if (!error && !roll_answer(job, task->place.local, clock_now() + task_patience(task->size)))
+    if (!error && !roll_answer(job, task->place.local, clock_now() + plan_patience(task->size)))
         error = task_missing(task, "a task of this host", launcher->name);
     return error;
 }

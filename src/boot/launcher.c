@@ -5,22 +5,13 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "base/settings.h"
-
-enum { TASKS_PER_EXTRA_SECOND = 100, LONGEST_SECONDS = 1 << 30 };
-
-int64_t task_patience(int size) {
-    int64_t seconds = min64(setting_number(SETTING_MEET_TIMEOUT), LONGEST_SECONDS);
-    return (seconds ? seconds + max64(size, 0) / TASKS_PER_EXTRA_SECOND : LONGEST_SECONDS) *
-           SECONDS;
-}
 
 enum error task_missing(const struct task *task, const char *who, const char *means) {
     return error_set(ERROR_OTHER,
                      "let every task call MPI_Init (`srun --kill-on-bad-exit` ends a step when one "
                      "fails first); if some are only slow, raise MUSTER_MEET_TIMEOUT",
                      "%s did not arrive within %d s, when the job's %d tasks met through %s", who,
-                     (int)(task_patience(task->size) / SECONDS), task->size, means);
+                     (int)(plan_patience(task->size) / SECONDS), task->size, means);
 }
 
 bool task_visit_ranks(const char *ranks, int size, void (*visit)(int rank, void *argument),

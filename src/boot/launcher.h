@@ -2,6 +2,7 @@
  * PMI, one for PMIx and one for srun with neither. A keeper is the lowest rank of a host. */
 #pragma once
 
+#include "job/plan.h"
 #include "job/roster.h"
 
 struct task {
@@ -42,9 +43,6 @@ extern const struct launcher launcher_pmi, launcher_pmix, launcher_srun;
 
 /* The order of MUSTER_PMI's choices. */
 enum pmi_choice { PMI_AUTO, PMI_FIRST, PMI_SECOND, PMI_EXTENDED, PMI_NONE };
-
-/* How long the tasks of a job wait for each other, in nanoseconds. */
-int64_t task_patience(int size);
 
 /* Records that tasks are missing. who is a phrase such as "rank 3". */
 enum error task_missing(const struct task *task, const char *who, const char *means);

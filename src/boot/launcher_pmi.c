@@ -138,7 +138,7 @@ static enum error locate(struct task *task) {
 
 static enum error open_server(struct task *task) {
     enum pmi_choice choice = setting_number(SETTING_PMI);
-    client.patience = task_patience(variable_number("PMI_SIZE", 0));
+    client.patience = plan_patience(variable_number("PMI_SIZE", 0));
     enum error error = pmi_open(&client, choice == PMI_FIRST ? 1 : choice == PMI_SECOND ? 2 : 0);
     if (error)
         return error;

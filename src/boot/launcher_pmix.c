@@ -132,7 +132,7 @@ static void on_fence_done(int status, void *unused) {
 /* Not every server honours a timeout, so we keep the time ourselves. */
 static enum error fence(const struct task *task) {
     static const struct directive collect = {"pmix.collect", 0, {TYPE_BOOL, {.flag = true}}};
-    int64_t deadline = clock_now() + task_patience(task->size);
+    int64_t deadline = clock_now() + plan_patience(task->size);
     struct timespec limit = {deadline / SECONDS, deadline % SECONDS};
     sem_init(&fence_done, 0, 0);
     int status = pmix.fence(NULL, 0, &collect, 1, on_fence_done, NULL);

@@ -157,7 +157,7 @@ static enum error ask_parent(struct relay *relay, char **answer) {
         if (!socket_back_off(relay->start, relay->deadline))
             error = missing(relay, parent);
     struct gate_link *link = &relay->parent;
-    int64_t deadline = relay->deadline + task_patience(relay->task->size);
+    int64_t deadline = relay->deadline + plan_patience(relay->task->size);
     if (!error && seal_send(&link->seal, link->fd, relay->texts, strlen(relay->texts), deadline))
         *answer = seal_receive(&link->seal, link->fd, &(size_t){0}, deadline);
     return error || *answer ? error : lost(parent);
@@ -169,7 +169,7 @@ static enum error prepare(struct relay *relay) {
     relay->first_child = (int)min64((int64_t)relay->node * FANOUT + 1, node_count);
     relay->child_count = (int)min64(FANOUT, node_count - relay->first_child);
     relay->start = clock_now();
-    relay->deadline = relay->start + task_patience(relay->task->size);
+    relay->deadline = relay->start + plan_patience(relay->task->size);
     for (int64_t below = relay->first_child; (below = below * FANOUT + 1) < node_count;)
         relay->deadline += TIME_PER_LEVEL;
     relay->parent.fd = -1;
@@ -201,7 +201,7 @@ enum error relay_exchange(const struct task *task, const char *text,
     for (int i = 0; i < relay.child_count && !error && *answer; i++) {
         struct gate_link *link = &relay.children[i];
         if (!seal_send(&link->seal, link->fd, *answer, strlen(*answer),
-                       clock_now() + task_patience(task->size)))
+                       clock_now() + plan_patience(task->size)))
             error = lost(relay.first_child + i);
         close(link->fd);
     }

@@ -4,12 +4,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/allocation.h"
 #include "launch/branches.h"
 #include "launch/descendants.h"
 #include "launch/front.h"
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/output.h"
+#include "launch/pmi_store.h"
 #include "launch/ranks.h"
 #include "launch/signals.h"
 #include "launch/spawn.h"
@@ -87,6 +89,7 @@ void agent_open(const struct agent_role *role, bool relays_input) {
     signal_event = loop_reader(signals, take_signal, NULL);
     event_add(signal_event, NULL);
     check_event = loop_timer(check, NULL);
+    allocation_watch_script();
 }
 
 void agent_begin(const int *others, int other_count) {
@@ -110,6 +113,8 @@ void agent_obey(const struct message *order) {
         state = ENDING;
         ranks_cancel();
         branches_cancel();
+    } else if (order->type == MESSAGE_RELEASE) {
+        pmi_store_release(order);
     } else if (order->type == MESSAGE_SIGNAL) {
         ranks_signal(order->number);
         if (order->number == SIGKILL && state == ENDING) {

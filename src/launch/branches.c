@@ -35,6 +35,8 @@ struct branch {
 static struct branch *branches, *input_branch;
 static int active_count;
 static bool is_cancelled;
+static const struct branch_starter *scheduler;
+static struct branch **awaited; /* by host, under a scheduler */
 
 static void retire(struct branch *branch) {
     branch->is_active = false;
@@ -106,13 +108,14 @@ static void conclude(void *argument) {
     for (size_t length = strlen(said); length && strchr(" .", said[length - 1]);)
         said[--length] = '\0';
     const char *shell = setting_text(SETTING_LAUNCHER_EXEC);
-    const char *fix = branch->was_greeted ? NULL : starter_fix(said, branch->exit_status);
+    bool had_agent = branch->was_greeted || scheduler;
+    const char *fix = had_agent ? NULL : starter_fix(said, branch->exit_status);
     char *ending;
     if (!branch->was_cut) {
         ending = memory_format(
             "no answer came through %s in time: the host is down, cut off or slow", shell);
         fix = "check that `ssh HOST true` works; if it is only slow, raise MUSTER_START_TIMEOUT";
-    } else if (branch->was_greeted) {
+    } else if (had_agent) {
         ending = memory_copy_text("the agent there died, or the connection to it broke");
     } else {
         ending = branch->exit_status < 0
@@ -193,10 +196,9 @@ static void on_received(void *owner, const struct message *news) {
     }
 }
 
-static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
-    static const struct channel_events events = {on_greeted, on_received, on_ended};
-    if (is_cancelled)
-        return;
+static const struct channel_events events = {on_greeted, on_received, on_ended};
+
+static struct branch *add_branch(const void *hosts, int count) {
     struct branch *branch = memory_zeroed(1, sizeof *branch);
     branch->hosts = memory_duplicate(hosts, (size_t)count * sizeof(int));
     branch->host_count = count;
@@ -204,6 +206,13 @@ static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
     branch->is_active = true;
     active_count++;
     LL_PREPEND(branches, branch);
+    return branch;
+}
+
+static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
+    if (is_cancelled)
+        return;
+    struct branch *branch = add_branch(hosts, count);
     const char *name = agent.job.hosts.items[branch->hosts[0]];
     if (starter_start(name, agent.job.agent_path, &branch->starter)) {
         fail_or_hand_over(branch, error_cause(), error_fix());
@@ -223,7 +232,37 @@ static int64_t thirds_of_timeout_ms(int thirds) {
     return min64(setting_number(SETTING_START_TIMEOUT), INT32_MAX) * 1000 * thirds / 3;
 }
 
+void branches_leave_to(const struct branch_starter *starter) {
+    scheduler = starter;
+}
+
+void branches_adopt(int host, const struct gate_link *link) {
+    struct branch *branch = host < 0 ? NULL : awaited[host];
+    if (!branch || !branch->is_active) {
+        close(link->fd);
+        return;
+    }
+    awaited[host] = NULL;
+    branch->channel = channel_open_sealed(link, &events, branch);
+    branch->timer = loop_timer(conclude, branch);
+}
+
+static void await_agents(const int *hosts, int count) {
+    awaited = memory_zeroed((size_t)agent.job.plan.host_count, sizeof *awaited);
+    for (int i = 0; i < count; i++)
+        awaited[hosts[i]] = add_branch(&hosts[i], 1);
+    scheduler->start(hosts, count);
+}
+
+static bool is_schedulers_process(pid_t pid) {
+    return scheduler && scheduler->is_own_process && scheduler->is_own_process(pid);
+}
+
 void branches_start(const int *hosts, int count) {
+    if (scheduler && count) {
+        await_agents(hosts, count);
+        return;
+    }
     int64_t fanout = setting_number(SETTING_FANOUT);
     for (int64_t left = fanout ? min64(fanout, count) : count; left > 0; left--) {
         int share = (int)divide_up(count, left);
@@ -280,10 +319,12 @@ static struct branch *find_by_process(pid_t pid) {
 
 bool branches_need_process(pid_t pid) {
     const struct branch *branch = find_by_process(pid);
-    return branch && branch->is_active;
+    return branch ? branch->is_active : active_count > 0 && is_schedulers_process(pid);
 }
 
 void branches_reap(pid_t pid, int status) {
+    if (is_schedulers_process(pid))
+        scheduler->reap(status);
     struct branch *branch = find_by_process(pid);
     if (!branch)
         return;

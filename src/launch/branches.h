@@ -6,7 +6,22 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "job/gate.h"
 #include "launch/message.h"
+
+/* A scheduler that gets all the agents running, each on a branch of its own at the root. */
+struct branch_starter {
+    void (*start)(const int *hosts, int count); /* leads to branches_adopt, or to a failure */
+    /* Both NULL unless it has a process. */
+    bool (*is_own_process)(pid_t pid);
+    void (*reap)(int status);
+};
+
+/* Call it before branches_start. */
+void branches_leave_to(const struct branch_starter *starter);
+
+/* Takes over the link of a host's agent, and closes it if none is awaited there. */
+void branches_adopt(int host, const struct gate_link *link);
 
 void branches_start(const int *hosts, int count);
 

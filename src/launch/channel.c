@@ -5,9 +5,11 @@
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/settings.h"
 #include "launch/loop.h"
 
@@ -25,6 +27,8 @@ struct channel {
     struct channel_events events;
     void *owner;
     struct evbuffer *incoming, *outgoing;
+    struct seal seal;
+    struct evbuffer *sealed_in, *sealed_out; /* NULL unless it is sealed */
     struct event *readable, *writable, *beat;
     bool awaits_marker, is_closed;
     /* Beats are counted, not seconds, so that time in which we were suspended does not count. */
@@ -39,6 +43,8 @@ void channel_close(struct channel *channel) {
     loop_forget(&channel->readable);
     loop_forget(&channel->writable);
     loop_forget(&channel->beat);
+    if (channel->sealed_in) /* the front has the socket too */
+        shutdown(channel->input, SHUT_RDWR);
     close(channel->input);
     if (channel->output != channel->input)
         close(channel->output);
@@ -49,12 +55,42 @@ static void end(struct channel *channel, enum channel_end reason) {
     channel->events.ended(channel->owner, reason);
 }
 
+/* The bytes to write, as they go on the wire. */
+static struct evbuffer *seal_outgoing(struct channel *channel) {
+    if (!channel->sealed_out)
+        return channel->outgoing;
+    for (size_t size; (size = (size_t)min64(evbuffer_get_length(channel->outgoing), READ_SIZE));) {
+        uint8_t *record = memory_allocate(size + SEAL_OVERHEAD);
+        seal_wrap(&channel->seal, evbuffer_pullup(channel->outgoing, (ssize_t)size), (uint32_t)size,
+                  record);
+        evbuffer_add(channel->sealed_out, record, size + SEAL_OVERHEAD);
+        evbuffer_drain(channel->outgoing, size);
+        free(record);
+    }
+    return channel->sealed_out;
+}
+
+/* Moves whole records' content to incoming. False for one that the other end did not seal. */
+static bool unseal_incoming(struct channel *channel) {
+    for (uint32_t size; evbuffer_copyout(channel->sealed_in, &size, SEAL_HEAD) == SEAL_HEAD;) {
+        uint8_t *record = evbuffer_pullup(channel->sealed_in, (ssize_t)size + SEAL_OVERHEAD);
+        if (!record)
+            return size <= READ_SIZE;
+        if (!seal_unwrap(&channel->seal, record, size))
+            return false;
+        evbuffer_add(channel->incoming, record + SEAL_HEAD, size);
+        evbuffer_drain(channel->sealed_in, (size_t)size + SEAL_OVERHEAD);
+    }
+    return true;
+}
+
 /* When writing fails, reading soon finds the end, after any last words of the other side. */
 static void flush(void *argument) {
     struct channel *channel = argument;
-    if (evbuffer_write(channel->outgoing, channel->output) < 0 && errno != EAGAIN)
-        evbuffer_drain(channel->outgoing, SIZE_MAX);
-    if (evbuffer_get_length(channel->outgoing)) {
+    struct evbuffer *bytes = seal_outgoing(channel);
+    if (evbuffer_write(bytes, channel->output) < 0 && errno != EAGAIN)
+        evbuffer_drain(bytes, SIZE_MAX);
+    if (evbuffer_get_length(bytes)) {
         event_add(channel->writable, NULL);
         return;
     }
@@ -141,7 +177,11 @@ static void receive(void *argument) {
         end(channel, CHANNEL_CLOSED);
         return;
     }
-    evbuffer_add(channel->incoming, bytes, (size_t)size);
+    evbuffer_add(channel->sealed_in ? channel->sealed_in : channel->incoming, bytes, (size_t)size);
+    if (channel->sealed_in && !unseal_incoming(channel)) {
+        end(channel, CHANNEL_GARBLED);
+        return;
+    }
     channel->silent_beats = 0;
     if (channel->awaits_marker)
         find_marker(channel);
@@ -149,8 +189,8 @@ static void receive(void *argument) {
         continue;
 }
 
-struct channel *channel_open(int input, int output, const struct channel_events *events,
-                             void *owner) {
+static struct channel *create(int input, int output, const struct seal *seal,
+                              const struct channel_events *events, void *owner) {
     struct channel *channel = memory_allocate(sizeof *channel);
     *channel = (struct channel){.input = input,
                                 .output = output,
@@ -163,6 +203,11 @@ struct channel *channel_open(int input, int output, const struct channel_events 
                                 .beat = loop_timer(beat, channel),
                                 .awaits_marker = events->greeted != NULL,
                                 .patience = setting_number(SETTING_HOST_TIMEOUT)};
+    if (seal) {
+        channel->seal = *seal;
+        channel->sealed_in = evbuffer_new();
+        channel->sealed_out = evbuffer_new();
+    }
     fcntl(input, F_SETFL, O_NONBLOCK);
     fcntl(output, F_SETFL, O_NONBLOCK);
     event_add(channel->readable, NULL);
@@ -172,4 +217,14 @@ struct channel *channel_open(int input, int output, const struct channel_events 
         loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
     }
     return channel;
+}
+
+struct channel *channel_open(int input, int output, const struct channel_events *events,
+                             void *owner) {
+    return create(input, output, NULL, events, owner);
+}
+
+struct channel *channel_open_sealed(const struct gate_link *link,
+                                    const struct channel_events *events, void *owner) {
+    return create(link->fd, link->fd, &link->seal, events, owner);
 }

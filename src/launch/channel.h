@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 
+#include "job/gate.h"
 #include "launch/message.h"
 
 struct channel;
@@ -22,6 +23,10 @@ struct channel_events {
 /* Takes over the descriptors, which may be the same. The agent's end announces itself. */
 struct channel *channel_open(int input, int output, const struct channel_events *events,
                              void *owner);
+
+/* The same over a TCP connection, on which all is encrypted. */
+struct channel *channel_open_sealed(const struct gate_link *link,
+                                    const struct channel_events *events, void *owner);
 
 /* Does nothing once the channel is closed. */
 void channel_send(struct channel *channel, const struct message *message);

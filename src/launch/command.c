@@ -59,16 +59,15 @@ static void try_on_path(struct search *search, const struct command *command, co
     free(copy);
 }
 
-/* As other launchers do, it also looks in the working folder, and in the one that mpiexec had. */
-static int find_program(const struct description *job, const char *name, bool is_remote,
-                        struct command *command) {
+int command_find(const char *job_folder, const char *name, bool is_remote,
+                 struct command *command) {
     struct search search = {NULL, ENOENT};
     bool is_path = strchr(name, '/');
     if (!is_path)
         try_on_path(&search, command, name);
     try_in(&search, command->folder, name);
     if (command->folder)
-        try_in(&search, job->folder, name);
+        try_in(&search, job_folder, name);
     command->path = search.found;
     if (search.found)
         return 0;
@@ -77,7 +76,7 @@ static int find_program(const struct description *job, const char *name, bool is
                   "%s cannot be run: %s", name, strerror(search.failure));
         return CANNOT_RUN;
     }
-    char *path = join(command->folder ? command->folder : job->folder, name);
+    char *path = join(command->folder ? command->folder : job_folder, name);
     error_set(ERROR_SPAWN,
               is_remote
                   ? "copy it to the same path there, or run from a folder that all hosts share"
@@ -109,7 +108,7 @@ int command_prepare(const struct description *job, const struct program *program
     *command = (struct command){.environment = environment_of_program(job, program, is_remote)};
     int status = find_folder(job, program, is_remote, command);
     if (!status)
-        status = find_program(job, program->arguments.items[0], is_remote, command);
+        status = command_find(job->folder, program->arguments.items[0], is_remote, command);
     if (status)
         return status;
     const char *threads = environment_find(&command->environment, "OMP_NUM_THREADS");
@@ -117,12 +116,6 @@ int command_prepare(const struct description *job, const struct program *program
     char **variables = command->environment.items ? command->environment.items : (char *[]){NULL};
     if (substitute_prepare(command->path, job->keep_mpi, &variables))
         return 1;
-    if (job->keep_mpi && job->plan.size > 1) { /* each would run as a job of one */
-        error_set(
-            ERROR_SPAWN, "leave out --keep-mpi, or start it with its own MPI's launcher",
-            "ranks that keep their own MPI meet through PMI, which this version does not serve");
-        return 1;
-    }
     struct words amended = {0};
     words_add_all(&amended, variables);
     free(command->environment.items);

@@ -15,5 +15,9 @@ struct command {
 int command_prepare(const struct description *job, const struct program *program, bool is_remote,
                     struct command *command);
 
+/* The part of that which sets the path, given the environment. As other launchers do, it looks on
+ * PATH, in the command's folder and in the job's. */
+int command_find(const char *job_folder, const char *name, bool is_remote, struct command *command);
+
 /* The same for a command whose exec failed with this errno. */
 int command_explain(const struct command *command, int number);

@@ -18,6 +18,7 @@ static void write_words(struct evbuffer *output, const struct words *words) {
 void description_write(const struct description *description, struct evbuffer *output) {
     evbuffer_add(output, &description->plan, sizeof description->plan);
     evbuffer_add(output, &description->keep_mpi, sizeof(bool));
+    evbuffer_add(output, &description->agents_share_hosts, sizeof(bool));
     evbuffer_add(output, &description->at_terminal, sizeof(bool));
     evbuffer_add(output, &description->program_count, sizeof(int));
     evbuffer_add(output, description->runs,
@@ -92,6 +93,7 @@ bool description_read(const void *bytes, size_t size, struct description *descri
     *description = (struct description){0};
     return read_bytes(&reader, &description->plan, sizeof description->plan) &&
            read_bytes(&reader, &description->keep_mpi, sizeof(bool)) &&
+           read_bytes(&reader, &description->agents_share_hosts, sizeof(bool)) &&
            read_bytes(&reader, &description->at_terminal, sizeof(bool)) &&
            read_bytes(&reader, &description->program_count, sizeof(int)) &&
            read_runs(&reader, description) && read_words(&reader, &description->hosts) &&

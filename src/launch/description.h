@@ -26,7 +26,8 @@ struct description {
     const char *folder;       /* mpiexec's */
     const char *agent_path;   /* empty when no other host takes part */
     bool keep_mpi;
-    bool at_terminal; /* mpiexec's standard output is one */
+    bool agents_share_hosts; /* several may run on one machine, whose ranks should share memory */
+    bool at_terminal;        /* mpiexec's standard output is one */
 };
 
 void description_write(const struct description *description, struct evbuffer *output);

@@ -48,12 +48,17 @@ void environment_assign(struct words *environment, const char *assignment) {
         words_add(environment, assignment);
 }
 
+struct words environment_without(char *const *entries, const char *const *prefixes) {
+    struct words environment = {0};
+    for (; entries && *entries; entries++)
+        if (!starts_with_any(*entries, prefixes))
+            words_add(&environment, *entries);
+    return environment;
+}
+
 struct words environment_of_program(const struct description *job, const struct program *program,
                                     bool is_remote) {
-    struct words environment = {0};
-    for (char **entry = environ; *entry; entry++)
-        if (!starts_with_any(*entry, of_outer_job))
-            words_add(&environment, *entry);
+    struct words environment = environment_without(environ, of_outer_job);
     for (int i = 0; is_remote && i < job->environment.count; i++) {
         const char *entry = job->environment.items[i];
         if (!starts_with_any(entry, of_outer_job) && !starts_with_any(entry, of_one_host))

@@ -9,6 +9,9 @@
 struct words environment_of_program(const struct description *job, const struct program *program,
                                     bool is_remote);
 
+/* The entries that start with none of the prefixes. Both lists end with NULL. */
+struct words environment_without(char *const *entries, const char *const *prefixes);
+
 /* The value in an environment, or NULL. */
 const char *environment_find(const struct words *environment, const char *name);
 

@@ -22,12 +22,14 @@ enum message_type {
     MESSAGE_CLAIMED,      /* subject: a rank that has initialised MPI so many times */
     MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */
     MESSAGE_FAILURE,      /* body: struct failure. Number: whether it ends the job */
+    MESSAGE_FENCE,        /* a host is in a PMI fence. Body: what its ranks have put */
 
     /* Orders. */
-    MESSAGE_START,  /* body: the cards of all hosts, if the job is networked */
-    MESSAGE_INPUT,  /* body: bytes for rank 0; empty at their end */
-    MESSAGE_SIGNAL, /* number: a signal for the ranks; SIGKILL reaches all their descendants */
-    MESSAGE_END,    /* start nothing more; signals follow */
+    MESSAGE_START,   /* body: the cards of all hosts, if the job is networked */
+    MESSAGE_INPUT,   /* body: bytes for rank 0; empty at their end */
+    MESSAGE_RELEASE, /* the PMI fence is complete. Body: what all ranks have put */
+    MESSAGE_SIGNAL,  /* number: a signal for the ranks; SIGKILL reaches all their descendants */
+    MESSAGE_END,     /* start nothing more; signals follow */
 };
 
 enum stream { STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };

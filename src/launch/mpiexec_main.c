@@ -8,8 +8,11 @@
 #include "job/network.h"
 #include "job/plan.h"
 #include "job/report.h"
+#include "launch/allocation.h"
+#include "launch/condor.h"
 #include "launch/placement.h"
 #include "launch/root.h"
+#include "launch/slurm.h"
 #include "launch/starter.h"
 #include "launch/uplink.h"
 
@@ -35,10 +38,14 @@ static void take_programs(const struct options *options, struct description *job
     }
 }
 
-static enum error describe(const struct options *options, struct description *job, int *own_host) {
+static enum error describe(struct options *options, struct description *job, int *own_host) {
     enum error error = settings_check();
     if (!error)
         error = network_port_range(&(int){0}, &(int){0});
+    if (!error)
+        error = condor_follow();
+    if (!error)
+        error = allocation_offer(options);
     if (!error)
         error = placement_make(options, job, own_host);
     if (!error)
@@ -47,6 +54,7 @@ static enum error describe(const struct options *options, struct description *jo
         return error;
     take_programs(options, job);
     words_add_all(&job->environment, environ);
+    allocation_adapt(job, own_host);
     /* $PWD, if it is right: other hosts are likelier to know a folder by the name the user used. */
     const char *folder = get_current_dir_name();
     job->folder = folder ? folder : ".";
@@ -72,8 +80,10 @@ int main(int argument_count, char **arguments) {
     int own_host = -1;
     fill_closed_streams();
     if (argument_count == 2 && strcmp(arguments[1], STARTER_AGENT_OPTION) == 0)
-        uplink_run();
-    enum error error = options_read(arguments + (argument_count > 0), &options);
+        uplink_run(NULL, NULL);
+    enum error error = argument_count == 2 && strcmp(arguments[1], SLURM_AGENT_OPTION) == 0
+                           ? slurm_run_agent()
+                           : options_read(arguments + (argument_count > 0), &options);
     if (options.wants_help)
         options_print_help(stdout);
     else if (options.wants_version)

@@ -189,7 +189,7 @@ static const struct option {
     {"bind-to", "none", take_binding, "never pin ranks to cores"},
     {"timeout", "SECONDS", take_timeout, "end the job after this time (or MPIEXEC_TIMEOUT)"},
     {"launcher-exec bootstrap-exec", "COMMAND", take_remote_shell, "use this in place of ssh"},
-    {"keep-mpi", "", take_keep_mpi, "leave a program of one rank on the MPI it was built with"},
+    {"keep-mpi", "", take_keep_mpi, "leave programs of the MPICH family on their own MPI"},
     {"help h", "", take_help, "show this text"},
     {"version V", "", take_version, "show the version"},
     {"oversubscribe allow-run-as-root genvall envall quiet q", "", NULL, NULL},

@@ -21,6 +21,7 @@
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/output.h"
+#include "launch/pmi_server.h"
 #include "launch/spawn.h"
 
 enum {
@@ -44,7 +45,7 @@ static struct {
     struct event *claims;
     int no_input;
     int started, to_start;
-    bool may_pin;
+    bool may_pin, serves_pmi;
     int most_claims, fewest_claims; /* that we have reported */
 } host = {.fewest_claims = INT32_MAX};
 
@@ -155,6 +156,7 @@ void ranks_prepare(void) {
     host.ranks = memory_zeroed((size_t)job->plan.max_local_count, sizeof *host.ranks);
     host.commands = memory_zeroed((size_t)job->program_count, sizeof *host.commands);
     host.may_pin = strcasecmp(setting_text(SETTING_PIN), "never") != 0;
+    host.serves_pmi = job->keep_mpi || job->agents_share_hosts;
     host.to_start = 1; /* a host that fails here waits for the order to end */
     for (const struct job_run *run = job->runs; run < job->runs + job->plan.run_count; run++)
         if (run->host == agent.host && !prepare_run(run))
@@ -183,13 +185,21 @@ static int start_rank(int local) {
     bool is_pinned = host.may_pin && cpus_of_rank(local, host.plan.local_count, &cpus);
     int common_count = command->environment.count;
     environment_add_identity(&command->environment, &identity);
+    char pmi_entry[32];
+    int pmi = host.serves_pmi ? pmi_server_connect(local, rank->number, rank->run->program) : 0;
+    if (pmi < 0)
+        return errno;
+    if (pmi) {
+        snprintf(pmi_entry, sizeof pmi_entry, "PMI_FD=%d", pmi);
+        words_add(&command->environment, pmi_entry);
+    }
     command->environment.count = common_count;
     struct spawn spawn = {.path = command->path,
                           .arguments = agent.job.programs[rank->run->program].arguments.items,
                           .environment = command->environment.items,
                           .folder = command->folder,
                           .streams = {open_input(rank), -1, -1},
-                          .inherited = identity.ticket.door,
+                          .inherited = pmi ? pmi : identity.ticket.door,
                           .cpus = is_pinned ? &cpus : NULL};
     for (int fd = 1; fd < 3 && spawn.streams[fd - 1] >= 0; fd++)
         spawn.streams[fd] = output_open(rank->number, fd == 1 ? STREAM_OUTPUT : STREAM_ERRORS);
@@ -198,6 +208,8 @@ static int start_rank(int local) {
     for (int fd = 0; fd < 3; fd++)
         if (spawn.streams[fd] > STDIN_FILENO && spawn.streams[fd] != host.no_input)
             close(spawn.streams[fd]);
+    if (pmi)
+        close(pmi);
     if (pid > 0) {
         rank->pid = pid;
         HASH_ADD_INT(host.by_pid, pid, rank);
@@ -238,6 +250,8 @@ void ranks_start(const void *cards) {
         on_keeper_failed();
         return;
     }
+    if (host.serves_pmi)
+        pmi_server_open(plan->local_count, &setup.events);
     host.claims = loop_reader(keeper_fd(host.keeper), serve_claims, NULL);
     event_add(host.claims, NULL);
     start_some(NULL);
@@ -265,7 +279,8 @@ bool ranks_reap(pid_t pid, int status) {
     HASH_DEL(host.by_pid, rank);
     rank->pid = 0;
     int local = (int)(rank - host.ranks);
-    struct keeper_history history = keeper_retire(host.keeper, local);
+    struct keeper_history history =
+        host.serves_pmi ? pmi_server_retire(local) : keeper_retire(host.keeper, local);
     report_ending(rank, status, history);
     if (history.claims < host.fewest_claims) {
         host.fewest_claims = history.claims;

@@ -14,6 +14,7 @@
 #include "launch/console.h"
 #include "launch/input.h"
 #include "launch/loop.h"
+#include "launch/pmi_store.h"
 #include "launch/signals.h"
 
 enum {
@@ -188,6 +189,8 @@ static void hear(const struct message *news) {
         input_add_credit(news->number);
     else if (news->type == MESSAGE_CLAIMED || news->type == MESSAGE_EXITED)
         hear_claims(news);
+    else if (news->type == MESSAGE_FENCE)
+        pmi_store_hear_fence(news);
     else if (news->type == MESSAGE_FAILURE)
         hear_failure(news);
 }

@@ -10,11 +10,21 @@
 #include "job/network.h"
 #include "launch/words.h"
 
-const char *this_host_name(void) {
+static const char *given_name;
+
+static const char *kernel_name(void) {
     static char name[CARD_NAME_SIZE];
     if (!*name && (gethostname(name, sizeof name - 1) || !*name))
         return "localhost";
     return name;
+}
+
+const char *this_host_name(void) {
+    return given_name ? given_name : kernel_name();
+}
+
+void this_host_rename(const char *name) {
+    given_name = name;
 }
 
 static bool is_own_address(const char *text) {
@@ -52,8 +62,9 @@ static void read_aliases(struct words *aliases) {
 
 bool this_host_is(const char *name) {
     static struct words aliases;
-    const char *own = this_host_name();
-    if (strcasecmp(name, "localhost") == 0 || strcasecmp(name, own) == 0)
+    const char *own = kernel_name();
+    if (strcasecmp(name, "localhost") == 0 || strcasecmp(name, own) == 0 ||
+        strcasecmp(name, this_host_name()) == 0)
         return true;
     if (!aliases.count) {
         words_add(&aliases, memory_format("%.*s", (int)strcspn(own, "."), own));

@@ -5,5 +5,8 @@
 
 const char *this_host_name(void);
 
+/* Makes that the name by which a scheduler knows the host. The text must last. */
+void this_host_rename(const char *name);
+
 /* Whether a name is this host's own, one of its addresses, or a name for one in /etc/hosts. */
 bool this_host_is(const char *name);

@@ -14,7 +14,8 @@
 
 static struct channel *parent;
 static int64_t credit[STREAM_COUNT] = {OUTPUT_WINDOW, OUTPUT_WINDOW};
-static bool has_begun;
+static bool has_begun, has_finished, has_called;
+static void (*adapt_job)(struct description *job);
 
 static void pass_up(const struct message *news) {
     if (news->type == MESSAGE_OUTPUT)
@@ -47,7 +48,9 @@ static void leave(void) {
 
 static void on_finished(void) {
     channel_send(parent, &(struct message){.type = MESSAGE_DONE});
-    channel_when_sent(parent, leave);
+    has_finished = true;
+    if (!has_called) /* closing TCP with a heartbeat unread would throw away our last bytes */
+        channel_when_sent(parent, leave);
 }
 
 static void begin(const struct message *message) {
@@ -57,6 +60,8 @@ static void begin(const struct message *message) {
     int *hosts = memory_duplicate(message->body, message->size);
     agent.host = hosts[0];
     has_begun = true;
+    if (adapt_job)
+        adapt_job(&agent.job);
     environment_adopt_settings(&agent.job);
     channel_set_patience(parent, (int)setting_number(SETTING_HOST_TIMEOUT));
     agent_begin(hosts + 1, count - 1);
@@ -80,13 +85,20 @@ static void on_received(void *unused, const struct message *message) {
 
 static void on_ended(void *unused, enum channel_end end) {
     (void)unused, (void)end;
+    if (has_called && (has_finished || !has_begun)) /* the job may have had no rank for us */
+        leave();
     agent_abandon();
 }
 
-void uplink_run(void) {
+void uplink_run(const struct gate_link *link, void (*adapt)(struct description *job)) {
     static const struct agent_role role = {pass_up, lacks_credit, on_signal, on_finished, false};
     static const struct channel_events events = {NULL, on_received, on_ended};
     agent_open(&role, false);
-    parent = channel_open(STDIN_FILENO, STDOUT_FILENO, &events, NULL);
+    has_called = link;
+    adapt_job = adapt;
+    parent = link ? channel_open_sealed(link, &events, NULL)
+                  : channel_open(STDIN_FILENO, STDOUT_FILENO, &events, NULL);
+    if (link) /* mpiexec is silent until all have called */
+        channel_set_patience(parent, 0);
     loop_run();
 }

@@ -2,4 +2,9 @@
  * standard streams, and kills all that it started when it loses that parent. */
 #pragma once
 
-_Noreturn void uplink_run(void);
+#include "job/gate.h"
+#include "launch/description.h"
+
+/* An agent that a scheduler started gives its link to mpiexec, to use in place of those streams.
+ * adapt may change the job's description for this host. Either may be NULL. */
+_Noreturn void uplink_run(const struct gate_link *link, void (*adapt)(struct description *job));

@@ -1,0 +1,80 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/settings.h"
+#include "base/variable.h"
+#include "job/network.h"
+#include "launch/install.h"
+#include "launch/muster.h"
+
+#define SETTING_ROW "%-28s %-16s %s\n"
+#define INTERFACE_ROW "%-12s %-6s %-40s %s\n"
+
+static void print_setting(enum setting setting) {
+    const char *variable = setting_definitions[setting].variable, *value = setting_text(setting);
+    printf(SETTING_ROW, variable, *value ? value : "(none)",
+           variable_text(variable, NULL) ? "environment" : "default");
+}
+
+static enum error explain_setting(const char *name) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const struct setting_definition *definition = &setting_definitions[setting];
+        if (strcasecmp(name, definition->variable) != 0 &&
+            strcasecmp(name, definition->variable + strlen("MUSTER_")) != 0)
+            continue;
+        print_setting(setting);
+        printf("  %s\n", definition->help);
+        if (definition->choices)
+            printf("  Choices: %s\n", definition->choices);
+        return ERROR_NONE;
+    }
+    return error_set(ERROR_ARG, "`muster info` lists them", "there is no setting \"%s\"", name);
+}
+
+static bool is_on_card(const struct card *card, const struct card_address *address) {
+    for (uint32_t i = 0; i < card->address_count; i++)
+        if (memcmp(card->addresses[i].bytes, address->bytes, sizeof address->bytes) == 0)
+            return true;
+    return false;
+}
+
+static enum error print_interfaces(void) {
+    struct network_interface *interfaces;
+    struct card card = {.address_count = 0};
+    int count;
+    enum error error = network_list(&interfaces, &count);
+    if (!error)
+        error = network_choose(interfaces, count, setting_text(SETTING_INTERFACES),
+                               setting_text(SETTING_EXCLUDE_INTERFACES), &card);
+    printf("\n" INTERFACE_ROW, "Interface", "Family", "Address", "Offered to other hosts");
+    for (int i = 0; i < count; i++) {
+        char text[NETWORK_TEXT_SIZE];
+        bool is_ipv4 = network_address_text(&interfaces[i].address, text);
+        printf(INTERFACE_ROW, interfaces[i].name, is_ipv4 ? "IPv4" : "IPv6", text,
+               is_on_card(&card, &interfaces[i].address) ? "yes" : "no");
+    }
+    free(interfaces);
+    char *netinfo = network_info();
+    printf("\nnetinfo: %s\n", netinfo);
+    free(netinfo);
+    return error;
+}
+
+static enum error print_all(void) {
+    char *libraries = install_path("lib");
+    printf("Muster " MUSTER_VERSION " (MPI 5.0), with its libraries in %s\n\n", libraries);
+    free(libraries);
+    printf(SETTING_ROW, "Setting", "Value", "Origin");
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        print_setting(setting);
+    return print_interfaces();
+}
+
+int muster_info(char **arguments) {
+    enum error error = *arguments ? ERROR_NONE : print_all();
+    for (; *arguments && !error; arguments++)
+        error = explain_setting(*arguments);
+    fflush(stdout);
+    return error || settings_check() ? muster_fail(MUSTER_USAGE_STATUS) : 0;
+}

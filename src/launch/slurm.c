@@ -1,0 +1,289 @@
+#include "launch/slurm.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/variable.h"
+#include "job/cpus.h"
+#include "job/nodelist.h"
+#include "job/plan.h"
+#include "job/socket.h"
+#include "launch/agent.h"
+#include "launch/branches.h"
+#include "launch/callers.h"
+#include "launch/environment.h"
+#include "launch/loop.h"
+#include "launch/spawn.h"
+#include "launch/this_host.h"
+#include "launch/uplink.h"
+
+#define CONTACT_VARIABLE "MUSTER_CONTACT"
+
+/* What srun would take for options, which would then give an agent the share of a single task. */
+static const char *const of_one_task[] = {
+    "SRUN_CPUS_PER_TASK=",  "SLURM_CPUS_PER_TASK=", "SLURM_TRES_PER_TASK=", "SLURM_GPUS_PER_TASK=",
+    "SLURM_CPU_BIND",       "SLURM_MEM_BIND",       "SLURM_GPU_BIND=",      "SLURM_HINT=",
+    "SLURM_EXACT=",         "SLURM_EXCLUSIVE=",     "SLURM_NTASKS",         "SLURM_NPROCS=",
+    "SLURM_DISTRIBUTION=",  "SLURM_DIST_",          "SLURM_HOSTFILE=",      "SLURM_LABELIO=",
+    "SLURM_ARBITRARY_NODE", "SLURM_STDOUTMODE=",    "SLURM_STDERRMODE=",    NULL};
+
+/* What Slurm tells each node for itself. */
+static const char *const of_one_node[] = {"SLURMD_",
+                                          "SLURM_NODEID=",
+                                          "SLURM_PROCID=",
+                                          "SLURM_LOCALID=",
+                                          "SLURM_GTIDS=",
+                                          "SLURM_TASK_PID=",
+                                          "SLURM_CPUS_ON_NODE=",
+                                          "SLURM_GPUS_ON_NODE=",
+                                          "SLURM_TOPOLOGY_",
+                                          "CUDA_VISIBLE_DEVICES=",
+                                          "ROCR_VISIBLE_DEVICES=",
+                                          "GPU_DEVICE_ORDINAL=",
+                                          "TMPDIR=",
+                                          "ZE_AFFINITY_MASK=",
+                                          NULL};
+
+/* A node of the allocation, found by its name in lower case. */
+struct node {
+    char *name;
+    int cpus;
+    int host; /* in the job, while its agent is awaited; else -1 */
+    UT_hash_handle hh;
+    char key[];
+};
+
+static struct {
+    struct node *nodes;
+    struct gate *gate;
+    struct event *calls, *timer;
+    int awaited;
+    pid_t pid;
+    int complaints; /* a file with what srun printed */
+} srun;
+
+static void make_key(const char *name, char key[CARD_NAME_SIZE]) {
+    snprintf(key, CARD_NAME_SIZE, "%s", name);
+    for (; *key; key++)
+        *key = (char)tolower((unsigned char)*key);
+}
+
+/* Users often write a node's name with its domain. */
+static struct node *find_node(const char *name) {
+    char key[CARD_NAME_SIZE];
+    struct node *node;
+    make_key(name, key);
+    HASH_FIND_STR(srun.nodes, key, node);
+    if (!node)
+        HASH_FIND(hh, srun.nodes, key, strcspn(key, "."), node);
+    return node;
+}
+
+static void add_node(const char *name, int cpus) {
+    struct node *node = memory_zeroed(1, sizeof *node + CARD_NAME_SIZE);
+    *node = (struct node){.name = memory_copy_text(name), .cpus = cpus, .host = -1};
+    make_key(name, node->key);
+    HASH_ADD_STR(srun.nodes, key, node);
+}
+
+enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
+    (void)job_id;
+    const char *names = variable_text("SLURM_JOB_NODELIST", variable_text("SLURM_NODELIST", ""));
+    const char *cpus = variable_text("SLURM_JOB_CPUS_PER_NODE", "");
+    const char *slots = variable_text("SLURM_TASKS_PER_NODE", cpus);
+    char name[CARD_NAME_SIZE];
+    int count = 0;
+    for (; count < HOSTLIST_MAX_HOSTS && nodelist_name(names, count, name); count++)
+        add_node(name, nodelist_number(cpus, count));
+    if (!*names) /* a login into one of the job's nodes, which sees no more of the job */
+        return ERROR_NONE;
+    /* Inside a step, the tasks are that step's. */
+    if (*cpus && (getenv("SLURM_STEP_NUM_TASKS") || nodelist_number(slots, count - 1) < 0))
+        slots = cpus;
+    if (!count || count != variable_number("SLURM_JOB_NUM_NODES", count) ||
+        nodelist_number(slots, count - 1) < 0)
+        return error_set(ERROR_ARG,
+                         "leave Slurm's variables as it set them, or unset SLURM_JOB_ID and "
+                         "SLURM_JOBID to leave Slurm out",
+                         "Slurm's nodes \"%.200s\" and tasks \"%.200s\" cannot be read", names,
+                         slots);
+    if (getenv("SLURMD_NODENAME"))
+        this_host_rename(getenv("SLURMD_NODENAME"));
+    int position = 0;
+    for (const struct node *node = srun.nodes; node; node = node->hh.next)
+        hostlist_add_host(list, node->name, nodelist_number(slots, position++));
+    return ERROR_NONE;
+}
+
+static void stop_waiting(void) {
+    loop_forget(&srun.calls);
+    loop_forget(&srun.timer);
+    gate_close(srun.gate);
+    srun.gate = NULL;
+}
+
+static int first_awaited_host(void) {
+    const struct node *node = srun.nodes;
+    while (node->host < 0)
+        node = node->hh.next;
+    return node->host;
+}
+
+static void give_up(const char *event, const char *fix) {
+    char said[600] = "";
+    (void)!pread(srun.complaints, said, sizeof said - 1, 0);
+    for (char *letter = said; *letter; letter++)
+        if ((unsigned char)*letter < ' ')
+            *letter = letter[1] ? ' ' : '\0';
+    char *cause = memory_format(*said ? "%s, saying \"%s\"" : "%s%s", event, said);
+    stop_waiting();
+    agent_fail_on(first_awaited_host(), 1, "could not start the job", cause, fix);
+    free(cause);
+}
+
+static void on_timeout(void *unused) {
+    (void)unused;
+    give_up("the agent that srun was to start there has not called in time",
+            CALLERS_FIX_FIREWALL "; if Slurm is only slow, raise MUSTER_MEET_TIMEOUT");
+}
+
+static void on_call(void *unused) {
+    (void)unused;
+    struct gate_link link;
+    char name[GATE_NOTE_SIZE];
+    if (!gate_admit(srun.gate, &link, name))
+        return;
+    struct node *node = find_node(name);
+    branches_adopt(node ? node->host : -1, &link);
+    if (!node || node->host < 0)
+        return;
+    node->host = -1;
+    if (--srun.awaited == 0)
+        stop_waiting();
+}
+
+static char *await_nodes(const int *hosts, int count) {
+    char *option = memory_allocate((size_t)count * CARD_NAME_SIZE + sizeof "--nodelist=");
+    char *end = stpcpy(option, "--nodelist");
+    for (int i = 0; i < count; i++) {
+        struct node *node = find_node(agent.job.hosts.items[hosts[i]]);
+        node->host = hosts[i];
+        end = stpcpy(stpcpy(end, i ? "," : "="), node->name);
+    }
+    srun.awaited = count;
+    return option;
+}
+
+/* Options that not every version of Slurm knows are given as variables. */
+static pid_t run_srun(const char *node_option, int count, const char *contact) {
+    char *contact_entry = memory_format(CONTACT_VARIABLE "=%s", contact);
+    char nodes[32], tasks[32];
+    snprintf(nodes, sizeof nodes, "--nodes=%d", count);
+    snprintf(tasks, sizeof tasks, "--ntasks=%d", count);
+    const char *arguments[] = {"srun",
+                               nodes,
+                               tasks,
+                               "--ntasks-per-node=1",
+                               node_option,
+                               "--mpi=none",
+                               "--cpu-bind=none",
+                               "--export=ALL",
+                               "--input=none",
+                               "--wait=0",
+                               "--kill-on-bad-exit=1",
+                               "--job-name=mpiexec",
+                               agent.job.agent_path,
+                               SLURM_AGENT_OPTION,
+                               NULL};
+    struct words environment = environment_without(environ, of_one_task);
+    environment_assign(&environment, "SLURM_OVERLAP=1");
+    environment_assign(&environment, "SLURM_WHOLE=1");
+    environment_assign(&environment, "SLURM_EXTERNAL_LAUNCHER=1");
+    environment_assign(&environment, contact_entry);
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    srun.complaints = memfd_create("srun", MFD_CLOEXEC);
+    pid_t pid = spawn_start(&(struct spawn){.path = arguments[0],
+                                            .arguments = (char *const *)arguments,
+                                            .environment = environment.items,
+                                            .streams = {nothing, nothing, srun.complaints}});
+    if (pid < 0)
+        error_set(ERROR_OTHER, "put Slurm's commands on PATH", "srun cannot be run: %m");
+    close(nothing);
+    free(environment.items);
+    free(contact_entry);
+    return pid;
+}
+
+static void start_agents(const int *hosts, int count) {
+    char *node_option = await_nodes(hosts, count), *contact = NULL;
+    if (callers_open(&srun.gate, &contact) ||
+        (srun.pid = run_srun(node_option, count, contact)) < 0) {
+        agent_fail_on(hosts[0], 1, "could not start the job", error_cause(), error_fix());
+    } else {
+        srun.calls = loop_reader(gate_fd(srun.gate), on_call, NULL);
+        event_add(srun.calls, NULL);
+        srun.timer = loop_timer(on_timeout, NULL);
+        loop_after(srun.timer, plan_patience(count) / MILLISECONDS);
+    }
+    free(contact);
+    free(node_option);
+}
+
+static bool is_srun(pid_t pid) {
+    return pid == srun.pid;
+}
+
+static void reap(int status) {
+    char event[64];
+    srun.pid = 0;
+    snprintf(event, sizeof event, "srun ended with status %d",
+             WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+    if (srun.gate)
+        give_up(event, "check that the allocation still stands, and that Muster is at the same "
+                       "path on every node");
+}
+
+/* A shell that srun started for one task is confined to that task's CPUs, and so would our ranks
+ * be. One that salloc started may not be inside the allocation at all. */
+static bool holds_own_node(void) {
+    const struct node *node = find_node(variable_text("SLURMD_NODENAME", ""));
+    return node && (!getenv("SLURM_STEP_NUM_TASKS") || !cpus_are_crowded(node->cpus));
+}
+
+void slurm_adapt(struct description *job, int *own_host) {
+    static const struct branch_starter starter = {start_agents, is_srun, reap};
+    for (int host = 0; host < job->hosts.count; host++)
+        if (host != *own_host && !find_node(job->hosts.items[host]))
+            return;
+    if (*own_host >= 0 && find_node(job->hosts.items[*own_host]) && !holds_own_node())
+        *own_host = -1;
+    struct words common = environment_without(job->environment.items, of_one_node);
+    free(job->environment.items);
+    job->environment = common;
+    branches_leave_to(&starter);
+}
+
+enum error slurm_run_agent(void) {
+    char *contact = memory_copy_text(variable_text(CONTACT_VARIABLE, ""));
+    int64_t start = clock_now();
+    int64_t deadline = start + plan_patience(variable_number("SLURM_STEP_NUM_TASKS", 0)) / 2;
+    struct gate_link link;
+    enum error error;
+    unsetenv(CONTACT_VARIABLE);
+    unsetenv("SLURM_EXTERNAL_LAUNCHER");
+    do
+        error = callers_call(contact, variable_text("SLURMD_NODENAME", ""), start, &link);
+    while (error == ERROR_OTHER && socket_back_off(start, deadline));
+    free(contact);
+    if (!error)
+        uplink_run(&link, NULL);
+    return error;
+}
