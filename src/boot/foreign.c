@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -196,6 +197,19 @@ static void pause_for(int64_t duration) {
     socket_await(-1, 0, clock_now() + duration);
 }
 
+/* A launcher that is told to end the job may drop what it has not yet read. */
+static void let_output_leave(void) {
+    int64_t start = clock_now();
+    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
+        struct stat file;
+        int unread = 0;
+        while (fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode) &&
+               ioctl(fd, FIONREAD, &unread) == 0 && unread > 0 &&
+               socket_back_off(start, start + TURN_TO_SPEAK))
+            continue;
+    }
+}
+
 void foreign_abort(const struct report *report, const char *place) {
     /* Tasks that cannot meet all fail alike. The lowest speaks first, and has the others ended. */
     if (is_joining && task.rank > 0)
@@ -205,8 +219,11 @@ void foreign_abort(const struct report *report, const char *place) {
         return;
     }
     report_print(report, place);
-    if (launcher && owner == getpid() && task.size > 1)
-        launcher->abort(report->status, report->what);
-    else if (is_joining && step_is_the_job())
-        launcher_srun.abort(report->status, report->what);
+    const struct launcher *ender = is_joining && step_is_the_job() ? &launcher_srun : NULL;
+    if (launcher)
+        ender = owner == getpid() && task.size > 1 ? launcher : NULL;
+    if (ender) {
+        let_output_leave();
+        ender->abort(report->status, report->what);
+    }
 }

@@ -138,6 +138,9 @@ static enum error locate(struct task *task) {
 
 static enum error open_server(struct task *task) {
     enum pmi_choice choice = setting_number(SETTING_PMI);
+    /* The PMI-2 of MPICH's launcher knows no abort, and loses the exit status. */
+    if (choice == PMI_AUTO && getenv("HYDI_CONTROL_FD"))
+        choice = PMI_FIRST;
     client.patience = plan_patience(variable_number("PMI_SIZE", 0));
     enum error error = pmi_open(&client, choice == PMI_FIRST ? 1 : choice == PMI_SECOND ? 2 : 0);
     if (error)

@@ -8,7 +8,7 @@ testbed() {
     "$SOURCE/tests/cluster/testbed" "$@"
 }
 
-# cluster_up HOSTS: leaves the test in the user's home, which all hosts share. The test programs
+# cluster_up HOSTS [FEATURE...]: leaves the test in the user's home, which all hosts share. The test programs
 # are there too, and Muster is in $PREFIX, on no host's PATH: the user may not see the build tree.
 cluster_up() {
     ((EUID == 0)) || skip "the testbed needs root, for its namespaces"
@@ -17,7 +17,7 @@ cluster_up() {
     export TESTBED_NAME=${SCRATCH##*/}
     export TESTBED_DIR=/var/tmp/$TESTBED_NAME
     trap 'cd / && testbed down' EXIT
-    testbed up "$1" ssh
+    testbed up "$1" ssh "${@:2}"
     last_host=$1 PREFIX=$TESTBED_DIR/muster
     cd "$TESTBED_DIR/home/tbuser" || return
     mkdir "$PREFIX"

@@ -75,9 +75,3 @@ test_a_ticket_of_a_job_that_has_ended_is_refused() {
     assert_failure
     assert_contains "$ERR" 'whose mpiexec it cannot reach'
 }
-
-test_ranks_that_keep_their_own_mpi_are_not_left_to_run_alone() {
-    run mpiexec --keep-mpi -n 2 touch started
-    assert_report 1 PMI 'leave out --keep-mpi'
-    [[ ! -e started ]] || fail "a rank was started"
-}

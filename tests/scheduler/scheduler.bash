@@ -1,0 +1,72 @@
+# shellcheck shell=bash
+# A cluster with a scheduler takes seconds to bring up, so each test runs a group of steps on one.
+# shellcheck source=tests/cluster/cluster.bash
+. "$SOURCE/tests/cluster/cluster.bash"
+
+# slurm_up [cgroup]: tb1 and tb2 are its nodes.
+slurm_up() {
+    need slurmctld slurmd srun munged
+    (($(nproc) >= 2)) || skip "the nodes need two CPUs"
+    [[ ${1:-} != cgroup || -e /sys/fs/cgroup/freezer/tasks ]] || skip "the testbed needs cgroups v1"
+    TESTBED_CPUS=2 scheduler_up slurm "$@"
+}
+
+condor_up() {
+    need_root
+    need patchelf
+    testbed get-condor >&2 || skip "HTCondor could not be fetched"
+    TESTBED_CPUS=2 scheduler_up condor
+}
+
+scheduler_up() {
+    cluster_up 2 "$@"
+    install -m 755 "$PROGRAMS/task" .
+}
+
+# The ordinary user on tb0, with Muster on PATH. The test programs look for its library in the
+# build tree, which that user may not see.
+as_user() {
+    testbed run env PATH="$PREFIX/bin:$(<"$TESTBED_DIR/path")" LD_LIBRARY_PATH="$PREFIX/lib" "$@"
+}
+
+srun() {
+    as_user srun "$@"
+}
+
+# steps FUNCTION...: names each before it runs, and checks that it leaves nothing behind.
+steps() {
+    local step
+    for step; do
+        echo "step $step, after $SECONDS s"
+        rm -f pid.* go
+        $step
+        await nothing_is_left
+    done
+}
+
+# assert_hosts HOST...: where ring's ranks ran, in their order.
+assert_hosts() {
+    assert_equal "$(sort -k2n "$OUT" | sed 's/.* on //' | xargs)" "$*"
+}
+
+# Writes the input for an hpcc of four ranks.
+prepare_hpcc() {
+    need hpcc
+    local sample=/usr/share/doc/hpcc/examples/_hpccinf.txt
+    [[ -r $sample ]] || skip "$sample is not installed"
+    sed -E 's/^[0-9]+( +Ns)/100\1/' $sample >hpccinf.txt
+}
+
+assert_hpcc_passed() {
+    assert_count hpccoutf.txt '^(Success=1|CommWorldProcs=4|PTRANS_residual=0)$' 3
+    assert_lacks hpccoutf.txt FAILED
+    rm hpccoutf.txt
+}
+
+# build_pmi_user 1|2: makes ./pmi_user, linked with libpmi or libpmi2 from the prefix, if any.
+build_pmi_user() {
+    local library=pmi
+    (($1 == 1)) || library=pmi2
+    cc -Wall -Wextra -Werror "$SOURCE/tests/scheduler/${library}_user.c" -I"$BUILD/include" \
+        -L"$BUILD/lib" -l$library -Wl,-rpath,"${PREFIX:-$BUILD}/lib" -o pmi_user
+}
