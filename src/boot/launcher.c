@@ -14,8 +14,9 @@ enum error task_missing(const struct task *task, const char *who, const char *me
                      (int)(plan_patience(task->size) / SECONDS), task->size, means);
 }
 
-bool task_visit_ranks(const char *ranks, int size, void (*visit)(int rank, void *argument),
-                      void *argument) {
+/* False for a text that is no list, or names a rank outside the job. */
+static bool visit_ranks(const char *ranks, int size, void (*visit)(int rank, void *argument),
+                        void *argument) {
     for (char *end; isdigit((unsigned char)*ranks); ranks = end + (*end == ',')) {
         long first = strtol(ranks, &end, 10);
         long last = *end == '-' ? strtol(end + 1, &end, 10) : first;
@@ -42,10 +43,24 @@ static void count_rank(int rank, void *argument) {
 
 bool task_place_among(struct task *task, const char *ranks) {
     struct census census = {.rank = task->rank, .lowest = task->rank};
-    if (!task_visit_ranks(ranks, task->size, count_rank, &census) || !census.has_rank)
+    if (!visit_ranks(ranks, task->size, count_rank, &census) || !census.has_rank)
         return false;
     task->place = (struct mapping_place){census.lowest, census.below, census.count};
     return true;
+}
+
+struct marking {
+    char **marks;
+    char *mark;
+};
+
+static void mark_rank(int rank, void *argument) {
+    const struct marking *marking = argument;
+    marking->marks[rank] = marking->mark;
+}
+
+void task_mark_ranks(const char *ranks, int size, char **marks, char *mark) {
+    visit_ranks(ranks, size, mark_rank, &(struct marking){marks, mark});
 }
 
 uint64_t task_hash(uint64_t hash, const char *text) {

@@ -50,9 +50,8 @@ enum error task_missing(const struct task *task, const char *who, const char *me
 /* Sets the task's place from the ranks of its host, a list such as 0,1,4-6. */
 bool task_place_among(struct task *task, const char *ranks);
 
-/* Calls visit for each rank of such a list. False when it is none, or names one outside the job. */
-bool task_visit_ranks(const char *ranks, int size, void (*visit)(int rank, void *argument),
-                      void *argument);
+/* Sets marks[rank] for each rank of such a list, as far as it can be read. */
+void task_mark_ranks(const char *ranks, int size, char **marks, char *mark);
 
 /* Mixes a text, which may be NULL, into a hash. */
 uint64_t task_hash(uint64_t hash, const char *text);

@@ -54,6 +54,7 @@ static const char fix[] = "under Slurm use `srun --mpi=pmi2` or `--mpi=none`; el
                           "program with Muster's mpiexec";
 
 static struct process self;
+static char *local_ranks;
 static sem_t fence_done;
 static int fence_status;
 
@@ -109,11 +110,9 @@ static enum error open_server(struct task *task) {
 }
 
 static enum error locate(struct task *task) {
-    char *ranks;
-    enum error error = get_text(WHOLE_JOB, "pmix.lpeers", &ranks);
-    if (!error && !task_place_among(task, ranks))
-        error = error_set(ERROR_OTHER, fix, "PMIx lists this host's ranks as %s", ranks);
-    free(ranks);
+    enum error error = get_text(WHOLE_JOB, "pmix.lpeers", &local_ranks);
+    if (!error && !task_place_among(task, local_ranks))
+        error = error_set(ERROR_OTHER, fix, "PMIx lists this host's ranks as %s", local_ranks);
     return error;
 }
 
@@ -145,27 +144,39 @@ static enum error fence(const struct task *task) {
 }
 
 static enum error share(const struct task *task, const char *posting) {
-    struct value value = {TYPE_STRING, {.text = (char *)posting}};
+    struct value value = {TYPE_STRING,
+                          {.text = posting ? memory_format("%s %s", local_ranks, posting) : NULL}};
     enum error error =
         posting ? check(pmix.put(SCOPE_GLOBAL, key_of(task), &value), "PMIx_Put") : ERROR_NONE;
+    free(value.text);
     if (!error)
         error = check(pmix.commit(), "PMIx_Commit");
     return error ? error : fence(task);
 }
 
+/* Not every server knows where other hosts' ranks run. But the lowest rank that no keeper has
+ * listed so far is the next keeper. */
 static enum error survey(const struct task *task, struct roster *roster) {
+    char **host_of_rank = memory_zeroed((size_t)task->size, sizeof *host_of_rank);
     enum error error = ERROR_NONE;
     for (int rank = 0; rank < task->size && !error; rank++) {
-        struct value node;
-        error = get((uint32_t)rank, "pmix.nodeid", &node);
-        roster_add(roster, node.number, 1);
+        char *text = NULL;
+        if (!host_of_rank[rank] && !(error = get_text((uint32_t)rank, key_of(task), &text)))
+            task_mark_ranks(text, task->size, host_of_rank, (char *)&host_of_rank[rank]);
+        roster_add(roster, (uintptr_t)host_of_rank[rank], 1);
+        free(text);
     }
+    free(host_of_rank);
     return error;
 }
 
 static enum error fetch(const struct task *task, int host, int keeper, char **posting) {
     (void)host;
-    return get_text((uint32_t)keeper, key_of(task), posting);
+    enum error error = get_text((uint32_t)keeper, key_of(task), posting);
+    const char *blank = *posting ? strchr(*posting, ' ') : NULL;
+    if (blank)
+        memmove(*posting, blank + 1, strlen(blank));
+    return error;
 }
 
 static void abort_job(int status, const char *reason) {

@@ -31,17 +31,7 @@ static enum error open_step(struct task *task) {
     return error_set(ERROR_OTHER, fix, "srun's variables (SLURM_PROCID is not in SLURM_GTIDS)");
 }
 
-struct marking {
-    const char **posting_of_rank;
-    const char *posting;
-};
-
-static void mark_rank(int rank, void *argument) {
-    struct marking *marking = argument;
-    marking->posting_of_rank[rank] = marking->posting;
-}
-
-static char *write_answer(const char **posting_of_rank, int size, size_t room) {
+static char *write_answer(char *const *posting_of_rank, int size, size_t room) {
     struct roster roster = {0};
     char *lines = memory_zeroed(room, 1), *end = lines;
     for (int rank = 0; rank < size && posting_of_rank[rank]; rank++) {
@@ -63,14 +53,13 @@ static char *write_answer(const char **posting_of_rank, int size, size_t room) {
 
 static char *digest(const struct task *task, char *texts) {
     size_t room = strlen(texts) + 1;
-    struct marking marking = {memory_zeroed((size_t)task->size, sizeof(char *)), NULL};
+    char **posting_of_rank = memory_zeroed((size_t)task->size, sizeof *posting_of_rank);
     for (char *line; (line = strsep(&texts, "\n"));) {
         const char *ranks = strsep(&line, " ");
-        marking.posting = line;
-        task_visit_ranks(ranks, task->size, mark_rank, &marking);
+        task_mark_ranks(ranks, task->size, posting_of_rank, line);
     }
-    char *text = write_answer(marking.posting_of_rank, task->size, room);
-    free(marking.posting_of_rank);
+    char *text = write_answer(posting_of_rank, task->size, room);
+    free(posting_of_rank);
     return text;
 }
 

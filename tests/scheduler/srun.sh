@@ -221,7 +221,7 @@ a_wrapper_that_closes_the_server_does_no_harm() {
 without_munge_the_fix_is_named() {
     # shellcheck disable=SC2016 # the task's shell expands it
     run srun -N2 -n2 sh -c 'mkdir -p broken && : >broken/libmunge.so.2 &&
-        LD_LIBRARY_PATH=$PWD/broken exec ./ring'
+        LD_LIBRARY_PATH=$PWD/broken:$LD_LIBRARY_PATH exec ./ring'
     assert_failure
     assert_output ''
     assert_contains "$ERR" 'need MUNGE'
