@@ -45,7 +45,7 @@ static ALWAYS_INLINE void access_copy(char *to, const char *from, int64_t length
     if (length <= CACHE_LINE)
         copy_short(to, from, (size_t)length);
     else
-        memmove(to, from, length);
+        copy_shared(to, from, (size_t)length);
 }
 
 /* Copies made member by member, so that the originals need never be in memory. */
