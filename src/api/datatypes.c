@@ -78,7 +78,7 @@ enum error set_elements(MPI_Status *status, const struct datatype *type, int64_t
 
 enum error get_envelope(const struct datatype *type, int64_t *integers, int64_t *addresses,
                         int64_t *large_counts, int64_t *datatypes, enum combiner *combiner) {
-    struct envelope envelope;
+    struct type_envelope envelope;
     enum error error = datatype_get_envelope(type, large_counts != NULL, &envelope);
     if (error)
         return error;
@@ -93,7 +93,7 @@ enum error get_envelope(const struct datatype *type, int64_t *integers, int64_t 
 
 enum error get_contents(const struct datatype *type, bool large, MPI_Datatype *handles,
                         struct contents contents) {
-    struct envelope envelope;
+    struct type_envelope envelope;
     enum error error = datatype_get_envelope(type, large, &envelope);
     if (error)
         return error;

@@ -119,7 +119,7 @@ static void contents_follow_the_form_of_the_call(void **state) {
         assert_false(datatype_darray(2, 1, 1, LIST(9), INTS(DISTRIBUTE_CYCLIC),
                                      INTS(DISTRIBUTE_DFLT_DARG), INTS(2), ORDER_FORTRAN, NAMED(INT),
                                      large, &type));
-        struct envelope envelope;
+        struct type_envelope envelope;
         assert_int_equal(datatype_get_envelope(type, false, &envelope), large ? ERROR_TYPE : 0);
         assert_false(datatype_get_envelope(type, true, &envelope));
         assert_true(envelope.integers == 8 - large && envelope.large_counts == large);

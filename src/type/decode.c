@@ -47,8 +47,8 @@ static enum destination destination_of(const struct call *call, enum argument_ki
 }
 
 enum error datatype_get_envelope(const struct datatype *type, bool large,
-                                 struct envelope *envelope) {
-    *envelope = (struct envelope){.combiner = COMBINER_NAMED};
+                                 struct type_envelope *envelope) {
+    *envelope = (struct type_envelope){.combiner = COMBINER_NAMED};
     if (!type->recipe)
         return ERROR_NONE;
     const struct call *call = &type->recipe->call;
@@ -59,8 +59,8 @@ enum error datatype_get_envelope(const struct datatype *type, bool large,
     int64_t counts[DESTINATION_COUNT] = {0};
     for (int i = 0; i < MAX_ARGUMENTS; i++)
         counts[destination_of(call, call->arguments[i].kind)] += call->arguments[i].count;
-    *envelope = (struct envelope){call->combiner, counts[TO_INTEGERS], counts[TO_ADDRESSES],
-                                  counts[TO_LARGE_COUNTS], call->type_count};
+    *envelope = (struct type_envelope){call->combiner, counts[TO_INTEGERS], counts[TO_ADDRESSES],
+                                       counts[TO_LARGE_COUNTS], call->type_count};
     return ERROR_NONE;
 }
 
@@ -113,7 +113,7 @@ enum error datatype_get_contents(const struct datatype *type, bool large,
     if (!type->recipe)
         return error_set(ERROR_TYPE, "stop decoding where the combiner is MPI_COMBINER_NAMED",
                          "%s is a named datatype, which has no contents", datatype_name(type));
-    struct envelope envelope;
+    struct type_envelope envelope;
     enum error error = datatype_get_envelope(type, large, &envelope);
     if (error)
         return error;

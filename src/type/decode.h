@@ -24,14 +24,14 @@ enum combiner {
     COMBINER_VALUE_INDEX,
 };
 
-struct envelope {
+struct type_envelope {
     enum combiner combiner;
     int64_t integers, addresses, large_counts, datatypes; /* how many of each */
 };
 
 /* large says that the user called the _c form. The other cannot decode what a _c form made. */
 enum error datatype_get_envelope(const struct datatype *type, bool large,
-                                 struct envelope *envelope);
+                                 struct type_envelope *envelope);
 
 /* The user's values for the constants that appear among the integers. */
 struct contents_constants {
