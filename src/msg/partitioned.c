@@ -222,7 +222,7 @@ static void take_notice(struct side *side) {
 
 static enum error start_receive(struct request *request) {
     struct side *side = side_of(request);
-    begin_round(side, side->partition_size);
+    begin_round(side, max64(side->partition_size, 1)); /* empty ones arrive with the last notice */
     request->status.source = side->channel.rank;
     if (side->channel.rank == RANK_NULL) {
         request_complete(request);

@@ -78,6 +78,21 @@ static void parts_arrive_early(void) {
     free_pair(pair);
 }
 
+static void empty_parts_arrive_only_once_sent(void) {
+    int arrived = 1;
+    MPI_Request pair[2];
+    plan(NULL, 2, NULL, 2, 0, pair);
+    MPI_Startall(2, pair);
+    MPI_Parrived(pair[1], 0, &arrived);
+    CHECK(!arrived);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Pready_range(0, 1, pair[0]);
+    while (!arrived)
+        MPI_Parrived(pair[1], 0, &arrived);
+    MPI_Waitall(2, pair, MPI_STATUSES_IGNORE);
+    free_pair(pair);
+}
+
 static void pairs_follow_their_making(void) {
     int out[3] = {1, 2, 3}, in[3] = {0};
     MPI_Request unused[2], first[2], second[2], ordinary;
@@ -164,6 +179,7 @@ int main(void) {
     unlike_cuts(4, 7, 1000);
     check_case("the rest");
     parts_arrive_early();
+    empty_parts_arrive_only_once_sent();
     pairs_follow_their_making();
     threads_share_a_request();
     mistakes();
