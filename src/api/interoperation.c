@@ -9,8 +9,6 @@ static void put_size(struct info *info, const char *key, int64_t size) {
 }
 
 enum error describe_abi(struct info **info) {
-    if (ABI_MAJOR_VERSION < 0)
-        return ERROR_NONE;
     enum error error = info_create(info);
     if (error)
         return error;

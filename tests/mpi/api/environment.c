@@ -22,14 +22,14 @@ static void abi_questions(void) {
     MPI_Info info;
     MPI_Abi_get_version(&major, &minor);
     MPI_Abi_get_info(&info);
-#ifdef MPI_ABI_VERSION
     char size[8] = "";
     MPI_Info_get_string(info, "mpi_count_size", &(int){sizeof size}, size, &(int){0});
     MPI_Info_free(&info);
-    CHECK(major == 1 && minor == 0);
     CHECK_TEXT(size, "8");
+#ifdef MPI_ABI_VERSION
+    CHECK(major == 1 && minor == 0);
 #else
-    CHECK(major == -1 && minor == -1 && info == MPI_INFO_NULL);
+    CHECK(major == -1 && minor == -1);
 #endif
     int yes = -1, no = -1, is_set = 0;
     MPI_Abi_get_fortran_booleans(sizeof yes, &yes, &no, &is_set);
