@@ -218,9 +218,23 @@ static enum error cancel(struct request *request) {
     return ERROR_NONE;
 }
 
+/* A user's message that ends within a basic element was sent with another type signature. */
+static void check_signature(struct request *request) {
+    const struct buffer *data = &receive_of(request)->data;
+    struct status *status = &request->status;
+    if (data->type && status->length < data->size && status->tag >= 0 &&
+        datatype_get_elements(data->type, status->length) == DATATYPE_UNDEFINED)
+        status->error = ERROR_TYPE;
+}
+
 static void explain(struct request *request) {
     struct receive *receive = receive_of(request);
-    if (request->status.tag < 0)
+    if (request->status.error == ERROR_TYPE)
+        error_set(ERROR_TYPE, "send and receive the same sequence of basic types",
+                  "rank %d sent %" PRId64 " bytes with tag %d, which end within a basic element of "
+                  "the receive's datatype",
+                  request->status.source, request->status.length, request->status.tag);
+    else if (request->status.tag < 0)
         error_set(ERROR_TRUNCATE, "give the call matching counts and datatypes on every rank",
                   "rank %d sent %" PRId64 " bytes where this rank expected %" PRId64,
                   request->status.source, receive->sent_length, receive->data.size);
@@ -251,10 +265,17 @@ static struct peer *awaited(struct request *request) {
 
 static const struct request_class plain_receive = {
     .cancel = cancel, .awaited = awaited, .explain = explain};
-static const struct request_class typed_receive = {
-    .cancel = cancel, .awaited = awaited, .explain = explain, .destroy = destroy};
-static const struct request_class persistent_receive = {
-    .start = start, .cancel = cancel, .awaited = awaited, .explain = explain, .destroy = destroy};
+static const struct request_class typed_receive = {.cancel = cancel,
+                                                   .awaited = awaited,
+                                                   .describe = check_signature,
+                                                   .explain = explain,
+                                                   .destroy = destroy};
+static const struct request_class persistent_receive = {.start = start,
+                                                        .cancel = cancel,
+                                                        .awaited = awaited,
+                                                        .describe = check_signature,
+                                                        .explain = explain,
+                                                        .destroy = destroy};
 
 static ALWAYS_INLINE struct request *create(struct buffer data, struct envelope from) {
     struct request *request =
@@ -289,7 +310,7 @@ static ALWAYS_INLINE bool receive_at_once(struct buffer data, struct envelope fr
     const union wire *wire = (const union wire *)packet.header;
     if (unlikely(!packet.payload || wire->label != WIRE_EAGER || wire->context != matcher->id ||
                  !match_takes((struct match_key){from.rank, from.tag}, key_of(wire)) ||
-                 packet.length > data.size))
+                 packet.length > data.size || (data.type && packet.length < data.size)))
         return false;
     *status = (struct status){.source = from.rank, .tag = wire->tag, .length = packet.length};
     store(data, packet.payload, packet.length);

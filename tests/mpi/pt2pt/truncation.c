@@ -46,6 +46,18 @@ static void test_error_in_status(int size, int room) {
     check_guards(bad.payload);
 }
 
+/* Whole integers are a short message; a part of one is a mistake. */
+static void test_end_within_an_element(int bytes, int expected) {
+    check_case("%d bytes into spaced integers", bytes);
+    int out[2] = {0}, in[5];
+    MPI_Datatype spaced;
+    MPI_Type_vector(3, 1, 2, MPI_INT, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_Send(out, bytes, MPI_BYTE, partner(), 9, MPI_COMM_WORLD);
+    CHECK_ERROR(MPI_Recv(in, 1, spaced, partner(), 9, MPI_COMM_WORLD, MPI_STATUS_IGNORE), expected);
+    MPI_Type_free(&spaced);
+}
+
 int main(void) {
     check_start();
     meet_partner();
@@ -59,5 +71,7 @@ int main(void) {
             test_error_in_status(size, rooms[j]);
         }
     }
+    test_end_within_an_element(8, MPI_SUCCESS);
+    test_end_within_an_element(7, MPI_ERR_TYPE);
     return check_finish();
 }
