@@ -126,15 +126,26 @@ static ALWAYS_INLINE enum error take_both_operands(const char *in_name, const vo
     else if (in_role != ROLE_IGNORED) /* the input is in out */
         out_role = ROLE_USED, out_count = operands->count;
     operands->out = out;
-    if (error || out_role == ROLE_IGNORED)
+    if (unlikely(error))
         return error;
-    if (unlikely(out == MPI_IN_PLACE))
-        return examine_address(out_name, out, NULL);
-    if (unlikely(in == out) && out && out_count && in_role == ROLE_USED_OR_IN_PLACE) {
+    /* Also where out is ignored, so that rank 0 of MPI_Exscan fails along with the others. */
+    if (unlikely(in == out) && out && out != MPI_IN_PLACE && out_count &&
+        in_role == ROLE_USED_OR_IN_PLACE) {
         operands->in = COLL_IN_PLACE;
         return ABI_FORGIVES_ALIASING ? ERROR_NONE : reject_aliasing();
     }
+    if (out_role == ROLE_IGNORED)
+        return ERROR_NONE;
+    if (unlikely(out == MPI_IN_PLACE))
+        return examine_address(out_name, out, NULL);
     return check_elements(out_name, out, out_count, operands->type);
+}
+
+COLD static enum error check_byte_operation(MPI_Op op) {
+    if (op != MPI_SUM && op != MPI_PROD && op != MPI_MIN && op != MPI_MAX)
+        return ERROR_NONE;
+    return error_set(ERROR_OP, "pass MPI_UINT8_T or MPI_INT8_T",
+                     "MPI_BYTE is not a number, so it has no sum, product, minimum or maximum");
 }
 
 /* The datatype is needed even with a count of 0, to tell whether the operation applies. */
@@ -144,6 +155,8 @@ static ALWAYS_INLINE enum error take_operation(const char *count_name, MPI_Datat
     enum error error = operands->count ? take_data("", any_address, count_name, operands->count,
                                                    "datatype", type, &operands->type)
                                        : take_committed("datatype", type, &operands->type);
+    if (!ABI_FORGIVES_BYTE_ARITHMETIC && unlikely(type == MPI_BYTE) && !error)
+        error = check_byte_operation(op);
     return error ? error : take_op("op", op, &operands->op);
 }
 

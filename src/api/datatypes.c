@@ -131,6 +131,13 @@ enum error free_datatype(struct datatype *type) {
     return error;
 }
 
+enum error check_operands_apart(const void *in, const void *inout, int64_t count) {
+    if (ABI_FORGIVES_ALIASING || in != inout || !in || !count)
+        return ERROR_NONE;
+    return error_set(ERROR_BUFFER, "copy the data to a second buffer first",
+                     "inbuf and inoutbuf are the same memory");
+}
+
 enum error free_op(struct op *op) {
     if (op->predefined)
         return error_set(ERROR_OP, "free only operations from MPI_Op_create",

@@ -29,6 +29,9 @@ enum error get_envelope(const struct datatype *type, int64_t *integers, int64_t 
 enum error get_contents(const struct datatype *type, bool large, MPI_Datatype *handles,
                         struct contents contents);
 
+/* MPI_Reduce_local's buffers must differ. */
+enum error check_operands_apart(const void *in, const void *inout, int64_t count);
+
 /* For an MPI_User_function and an MPI_User_function_c. */
 op_trampoline call_user_op, call_large_user_op;
 

@@ -3,6 +3,7 @@
  *   ABI_TITLE              its name, for people
  *   ABI_HANDLE_MARK        added to kind and number in a handle, to tell it from predefined ones
  *   ABI_FORGIVES_ALIASING  whether programs may pass one buffer as both sides of a collective
+ *   ABI_FORGIVES_BYTE_ARITHMETIC  whether a collective may add or compare MPI_BYTE
  *   ABI_FORGIVES_FILETYPES whether the displacements of a file view may go backward
  *   status_length, status_is_cancelled, status_set_hidden   a status's private members
  *   abi_handle_to_integer, abi_handle_from_integer          c2f and f2c, toint and fromint */

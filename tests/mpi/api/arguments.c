@@ -168,6 +168,19 @@ static void aliased_buffers(void) {
     CHECK_ERROR(MPI_Alltoall(data, 1, MPI_INT, data, 1, MPI_INT, WORLD), MPI_ERR_BUFFER);
     CHECK_ERROR(MPI_Allgather(&data[world_rank], 1, MPI_INT, data, 1, MPI_INT, WORLD),
                 MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Exscan(data, data, 1, MPI_INT, MPI_SUM, WORLD), MPI_ERR_BUFFER);
+    CHECK_ERROR(MPI_Reduce_local(data, data, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER);
+#endif
+}
+
+static void sum_of_bytes(void) {
+    check_case("a sum of MPI_BYTE");
+    unsigned char one = 1, sum = 0;
+    int code = MPI_Allreduce(&one, &sum, 1, MPI_BYTE, MPI_SUM, WORLD);
+#ifdef OMPI_COMM_TYPE_NODE
+    CHECK(code == MPI_SUCCESS && sum == world_size);
+#else
+    CHECK_ERROR(code, MPI_ERR_OP);
 #endif
 }
 
@@ -228,6 +241,7 @@ int main(void) {
     bad_numbers();
     bad_addresses();
     aliased_buffers();
+    sum_of_bytes();
     ignored_arguments();
     if (world_size > 1)
         intercommunicator_roles();

@@ -8,6 +8,7 @@
 /* The top two bits of an int, which no predefined handle has both of. */
 #define ABI_HANDLE_MARK ((uint64_t)-INT64_C(0x40000000))
 #define ABI_FORGIVES_ALIASING false
+#define ABI_FORGIVES_BYTE_ARITHMETIC false
 #define ABI_FORGIVES_FILETYPES false
 
 #define MPIX_TYPECLASS_LOGICAL 4

@@ -9,6 +9,7 @@
 #define ABI_HANDLE_MARK (UINT64_C(1) << 62)
 /* Open MPI lets most such calls pass, so programs that were only ever run on it make them. */
 #define ABI_FORGIVES_ALIASING true
+#define ABI_FORGIVES_BYTE_ARITHMETIC true
 #define ABI_FORGIVES_FILETYPES true
 
 /* What Open MPI has no value for. */
