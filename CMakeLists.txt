@@ -4,6 +4,7 @@ project(Muster VERSION 0.1.0 LANGUAGES C)
 option(MUSTER_LTO "Optimise across files at link time" ON)
 option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
 option(MUSTER_TESTS "Build the tests" OFF)
+set(MUSTER_SANITIZE "" CACHE STRING "Instrument all code: thread, or address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
@@ -17,6 +18,11 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -fno-plt -ffunction-sections -fdata-sections
                     $<$<BOOL:${MUSTER_WERROR}>:-Werror>)
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+if(MUSTER_SANITIZE)
+    set(sanitizer_flags -fsanitize=${MUSTER_SANITIZE} -fno-sanitize-recover=all -O1)
+    add_compile_options(${sanitizer_flags})
+    add_link_options(${sanitizer_flags})
+endif()
 
 include(cmake/layers.cmake)
 if(MUSTER_TESTS)

@@ -2,6 +2,7 @@
 #   make                      build into build/, laid out as an installation
 #   make demo                 build, then run an example job
 #   make check                build and run the tests (TESTS=regex picks some)
+#   make check-threads        run the threaded tests under ThreadSanitizer
 #   make bench                compare with the other MPIs on this machine (BENCH='--help')
 #   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
 #   make clean
@@ -20,7 +21,7 @@ define build_with
 	@cmake --build "$(BUILD)"
 endef
 
-.PHONY: all demo tests check bench install clean
+.PHONY: all demo tests check check-threads bench install clean
 .NOTPARALLEL:
 
 all:
@@ -37,6 +38,13 @@ tests:
 
 check: tests
 	ctest --test-dir "$(BUILD)" -j "$$(nproc)" --output-on-failure --no-tests=error -R '$(TESTS)'
+
+check-threads:
+	@$(install_packages) build test
+	@cmake -S . -B "$(BUILD)-threads" -G Ninja --log-level=WARNING -DMUSTER_TESTS=ON \
+	    -DMUSTER_LTO=OFF -DMUSTER_SANITIZE=thread >/dev/null
+	@cmake --build "$(BUILD)-threads" --target threaded_tests
+	ctest --test-dir "$(BUILD)-threads" -j "$$(nproc)" --output-on-failure --no-tests=error -L threaded
 
 bench: all
 	python3 bench/run.py --build "$(BUILD)" $(BENCH)
