@@ -14,6 +14,7 @@ class Row:
     sizes: tuple[int, ...] = (0,)
     kernel: str = ""  # when it differs from the name
     unit: str = "B"  # of the size; empty when there is none
+    threaded: bool = False  # needs MPI_THREAD_MULTIPLE; the rows of a set agree on this
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,16 @@ ONE_HOST = (
         for name in ("gather", "scatter", "allgather", "alltoall", "reduce_scatter")
     ),
 )
+NONBLOCKING = (
+    Row("ibarrier", unit=""),
+    *(Row(name, WHOLE) for name in ("ibcast", "ireduce", "iallreduce")),
+    *(Row(name, PER_RANK) for name in ("iallgather", "ialltoall")),
+)
+THREADS = (
+    Row("latency, one thread", (8, 32 * K), kernel="latency", threaded=True),
+    Row("message rate, one thread", (8,), kernel="stream", threaded=True),
+    Row("message rate, two threads", (8, 256), kernel="two_streams", threaded=True),
+)
 PIECES = (8, 256, 4 * K, 256 * K)  # of a file, which the ranks' views interleave
 FILES = (
     Row("collective write", PIECES, kernel="file_write"),
@@ -102,10 +113,13 @@ SETS = (
     Set("Start-up", 1, (2, 16, 64), START_UP),
     Set("One host, 2 ranks", 1, (2,), ONE_HOST),
     Set("One host, 8 ranks", 1, (8,), ONE_HOST),
+    Set("One host, nonblocking collectives", 1, (2, 8), NONBLOCKING),
+    Set("One host, MPI_THREAD_MULTIPLE", 1, (2,), THREADS),
     Set("One host, one-sided", 1, (2,), ONE_SIDED),
     Set("One host, files", 1, (2, 8), FILES),
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
+    Set("Two hosts, nonblocking collectives", 2, (2,), NONBLOCKING),
     Set("Two hosts, one-sided", 2, (2,), ONE_SIDED),
 )
 

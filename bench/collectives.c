@@ -4,6 +4,14 @@
 
 #include "kernels.h"
 
+/* Name and name are the call's, as in Bcast and bcast. A nonblocking one is waited for at once. */
+#define COLLECTIVE(trial, Name, name, ...)                                                         \
+    ((trial)->nonblocking                                                                          \
+         ? (MPI_I##name(__VA_ARGS__, &request), MPI_Wait(&request, MPI_STATUS_IGNORE))             \
+         : MPI_##Name(__VA_ARGS__))
+
+static MPI_Request request;
+
 static int count(const struct trial *trial) {
     return (int)(trial->size / sizeof(double));
 }
@@ -20,6 +28,16 @@ static void prepare_one_block(struct trial *trial) {
 static void prepare_block_per_rank(struct trial *trial) {
     trial->size = count(trial) * sizeof(double);
     trial_reserve(trial, trial->ranks * trial->size, trial->ranks * trial->size);
+}
+
+static void prepare_nonblocking(struct trial *trial) {
+    prepare_one_block(trial);
+    trial->nonblocking = 1;
+}
+
+static void prepare_nonblocking_per_rank(struct trial *trial) {
+    prepare_block_per_rank(trial);
+    trial->nonblocking = 1;
 }
 
 /* Block i holds first + i. */
@@ -39,29 +57,29 @@ static long sum(long first, int ranks) {
 }
 
 static void barrier(const struct trial *trial, long step) {
-    (void)trial;
     (void)step;
-    MPI_Barrier(MPI_COMM_WORLD);
+    COLLECTIVE(trial, Barrier, barrier, MPI_COMM_WORLD);
 }
 
 static void bcast(const struct trial *trial, long step) {
     int is_root = trial->rank == root(trial, step);
     write_blocks(trial, is_root, step);
-    MPI_Bcast(is_root ? trial->out : trial->in, count(trial), MPI_DOUBLE, root(trial, step),
-              MPI_COMM_WORLD);
+    COLLECTIVE(trial, Bcast, bcast, is_root ? trial->out : trial->in, count(trial), MPI_DOUBLE,
+               root(trial, step), MPI_COMM_WORLD);
     check_blocks(trial, !is_root, step);
 }
 
 static void reduce(const struct trial *trial, long step) {
     write_blocks(trial, 1, step + trial->rank);
-    MPI_Reduce(trial->out, trial->in, count(trial), MPI_DOUBLE, MPI_SUM, root(trial, step),
-               MPI_COMM_WORLD);
+    COLLECTIVE(trial, Reduce, reduce, trial->out, trial->in, count(trial), MPI_DOUBLE, MPI_SUM,
+               root(trial, step), MPI_COMM_WORLD);
     check_blocks(trial, trial->rank == root(trial, step), sum(step, trial->ranks));
 }
 
 static void allreduce(const struct trial *trial, long step) {
     write_blocks(trial, 1, step + trial->rank);
-    MPI_Allreduce(trial->out, trial->in, count(trial), MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+    COLLECTIVE(trial, Allreduce, allreduce, trial->out, trial->in, count(trial), MPI_DOUBLE,
+               MPI_SUM, MPI_COMM_WORLD);
     check_blocks(trial, 1, sum(step, trial->ranks));
 }
 
@@ -87,15 +105,15 @@ static void scatter(const struct trial *trial, long step) {
 
 static void allgather(const struct trial *trial, long step) {
     write_blocks(trial, 1, step + trial->rank);
-    MPI_Allgather(trial->out, count(trial), MPI_DOUBLE, trial->in, count(trial), MPI_DOUBLE,
-                  MPI_COMM_WORLD);
+    COLLECTIVE(trial, Allgather, allgather, trial->out, count(trial), MPI_DOUBLE, trial->in,
+               count(trial), MPI_DOUBLE, MPI_COMM_WORLD);
     check_blocks(trial, trial->ranks, step);
 }
 
 static void alltoall(const struct trial *trial, long step) {
     write_blocks(trial, trial->ranks, step + trial->rank);
-    MPI_Alltoall(trial->out, count(trial), MPI_DOUBLE, trial->in, count(trial), MPI_DOUBLE,
-                 MPI_COMM_WORLD);
+    COLLECTIVE(trial, Alltoall, alltoall, trial->out, count(trial), MPI_DOUBLE, trial->in,
+               count(trial), MPI_DOUBLE, MPI_COMM_WORLD);
     check_blocks(trial, trial->ranks, step + trial->rank);
 }
 
@@ -117,5 +135,11 @@ const struct kernel collective_kernels[] = {
     {"allgather", prepare_block_per_rank, allgather},
     {"alltoall", prepare_block_per_rank, alltoall},
     {"reduce_scatter", prepare_block_per_rank, reduce_scatter},
+    {"ibarrier", prepare_nonblocking, barrier},
+    {"ibcast", prepare_nonblocking, bcast},
+    {"ireduce", prepare_nonblocking, reduce},
+    {"iallreduce", prepare_nonblocking, allreduce},
+    {"iallgather", prepare_nonblocking_per_rank, allgather},
+    {"ialltoall", prepare_nonblocking_per_rank, alltoall},
     {NULL, NULL, NULL},
 };

@@ -4,6 +4,7 @@
 #include "serve.h"
 
 extern const struct kernel pair_kernels[], collective_kernels[], onesided_kernels[], file_kernels[];
+extern const struct kernel thread_kernels[]; /* these need MPI_THREAD_MULTIPLE */
 
 /* Frees the window that the last one-sided kernel used, if any. */
 void onesided_finish(void);

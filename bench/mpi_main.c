@@ -1,5 +1,6 @@
 /* The benchmark's MPI program, built once for each MPI.
  *   PROGRAM serve FOLDER CPUS   serves the driver
+ *   PROGRAM share FOLDER CPUS   the same, under MPI_THREAD_MULTIPLE
  *   PROGRAM start FOLDER RANKS  the least job: init, one allreduce, finalize */
 #include <mpi.h>
 #include <stdlib.h>
@@ -12,14 +13,20 @@ static void barrier(void) {
 
 int main(int argc, char **argv) {
     int rank = 0, ranks = 0;
-    MPI_Init(&argc, &argv);
+    int shares = argc > 1 && strcmp(argv[1], "share") == 0, level = MPI_THREAD_SINGLE;
+    if (shares)
+        MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &level);
+    else
+        MPI_Init(&argc, &argv);
+    if (shares && level != MPI_THREAD_MULTIPLE)
+        fail("MPI_THREAD_MULTIPLE is not provided");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     if (argc != 4)
         fail("this program is run by run.py");
-    if (strcmp(argv[1], "serve") == 0) {
+    if (shares || strcmp(argv[1], "serve") == 0) {
         const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels,
-                                         file_kernels, NULL};
+                                         file_kernels, thread_kernels,     NULL};
         files_use_folder(argv[2]);
         serve(argv[2], argv[3], rank, ranks, tables, barrier);
         onesided_finish();

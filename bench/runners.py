@@ -41,8 +41,10 @@ def end_processes(folder: Path) -> None:
 
 
 def cpus_for(ranks: int) -> str:
+    """The CPU of each rank and, where there are enough, of each rank's second thread."""
     cpus = sorted(os.sched_getaffinity(0))
-    return ",".join(map(str, cpus[:ranks])) if ranks <= len(cpus) else "any"
+    wanted = 2 * ranks if 2 * ranks <= len(cpus) else ranks
+    return ",".join(map(str, cpus[:wanted])) if ranks <= len(cpus) else "any"
 
 
 class Job:
@@ -128,10 +130,11 @@ class Runner:
     def _launch(self, mpi: Mpi, ranks: int, arguments: Sequence[object]) -> list[str]:
         return [*mpi.launcher(ranks, self.site.hosts), str(self.program), *map(str, arguments)]
 
-    def _serving_commands(self, ranks: int, folder: Path) -> Commands:
+    def _serving_commands(self, case: Case, folder: Path) -> Commands:
+        ranks, mode = case.ranks, "share" if case.row.threaded else "serve"
         head, cpus = self.site.entries[0], cpus_for(ranks)
         if self.mpi:
-            return [[*head, *self._launch(self.mpi, ranks, ["serve", folder, cpus])]]
+            return [[*head, *self._launch(self.mpi, ranks, [mode, folder, cpus])]]
         if not self.site.hosts:
             return [[*head, str(self.floor), "memory", str(folder), cpus, str(ranks)]]
         return [
@@ -172,7 +175,7 @@ class Runner:
         try:
             if not self.job:
                 self.job = Job(
-                    self.work, case.ranks, lambda folder: self._serving_commands(case.ranks, folder)
+                    self.work, case.ranks, lambda folder: self._serving_commands(case, folder)
                 )
                 self.job.await_ready()
             return self.job.measure(case, steps, limit)

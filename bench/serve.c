@@ -37,14 +37,16 @@ void trial_reserve(struct trial *trial, size_t out, size_t in) {
     trial->in = reserve(&incoming, in);
 }
 
+static const char *cpu_list;
+
 /* Woken together, unpinned ranks would share a core for much of so short a measurement. */
-static void pin(const char *cpus, int rank) {
-    if (strcmp(cpus, "any") == 0)
+void serve_pin(int entry) {
+    if (strcmp(cpu_list, "any") == 0)
         return;
     char *rest = NULL;
-    long cpu = strtol(cpus, &rest, 10);
-    for (int i = 0; i < rank && *rest; i++)
-        cpu = strtol(rest + 1, &rest, 10);
+    long cpu = strtol(cpu_list, &rest, 10);
+    for (int i = 0; i < entry; i++)
+        cpu = strtol(*rest ? rest + 1 : cpu_list, &rest, 10);
     cpu_set_t set;
     CPU_ZERO(&set);
     CPU_SET(cpu, &set);
@@ -91,7 +93,8 @@ void serve(const char *folder, const char *cpus, int rank, int ranks,
     char line[200];
     snprintf(line, sizeof line, "%d", rank);
     FILE *commands = open_pipe(folder, line, "r"), *results = open_pipe(folder, "results", "w");
-    pin(cpus, rank);
+    cpu_list = cpus;
+    serve_pin(rank);
     fprintf(results, "ready %d\n", ranks);
 
     int half = ranks / 2;

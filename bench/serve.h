@@ -12,11 +12,12 @@
 /* One measurement, as one rank sees it. */
 struct trial {
     int rank, ranks;
-    int partner;    /* in the other half of the ranks, or -1 for an odd one out */
-    int leads;      /* whether this is the first of that pair */
-    size_t size;    /* the case's size: bytes, unless the kernel says otherwise */
-    int operations; /* that one step performs; 1 unless prepare says otherwise */
-    char *out, *in; /* see trial_reserve */
+    int partner;     /* in the other half of the ranks, or -1 for an odd one out */
+    int leads;       /* whether this is the first of that pair */
+    size_t size;     /* the case's size: bytes, unless the kernel says otherwise */
+    int operations;  /* that one step performs; 1 unless prepare says otherwise */
+    int nonblocking; /* whether a collective kernel uses that form; prepare says so */
+    char *out, *in;  /* see trial_reserve */
 };
 
 struct kernel {
@@ -29,6 +30,9 @@ struct kernel {
  * cpus lists a CPU for each rank, as in "0,1", or is "any". */
 void serve(const char *folder, const char *cpus, int rank, int ranks,
            const struct kernel *const *tables, void (*barrier)(void));
+
+/* Pins the calling thread to this entry of serve's list of CPUs, which wraps around. */
+void serve_pin(int entry);
 
 /* Points out and in at this many zeroed bytes each. */
 void trial_reserve(struct trial *trial, size_t out, size_t in);
