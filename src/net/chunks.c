@@ -32,9 +32,14 @@ void chunks_stop(void) {
     chunks = NULL;
 }
 
+/* Stamps wrap round, and any number of short messages may have passed since its last use. */
+static bool is_unread(const struct chunk *chunk, const struct ring_end *writer) {
+    return writer->count - chunk->last_use < writer->count - writer->credited;
+}
+
 static void reclaim(struct chunk_lease *lease) {
     ring_refresh(lease->writer);
-    while (lease->held && (int32_t)(lease->writer->credited - lease->oldest->last_use) >= 0) {
+    while (lease->held && !is_unread(lease->oldest, lease->writer)) {
         struct chunk *chunk = lease->oldest;
         lease->oldest = chunk->next;
         *chunk = (struct chunk){.next = spare};

@@ -96,12 +96,26 @@ static void light_traffic_touches_few_chunks(void **state) {
     }
 }
 
+static void chunks_come_back_after_billions_of_short_messages(void **state) {
+    (void)state;
+    int pushed = 0;
+    while (push_chunk(pairs))
+        pushed++;
+    while (pushed--)
+        pop_chunk(pairs);
+    pairs->reader.count = pairs->writer.count += 3U << 30;
+    ring_credit(&pairs->reader);
+    assert_true(push_chunk(pairs));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(slots_keep_their_order_when_the_count_wraps, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(absent_readers_hold_up_nobody_else, set_up, tear_down),
         cmocka_unit_test_setup_teardown(light_traffic_touches_few_chunks, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(chunks_come_back_after_billions_of_short_messages, set_up,
+                                        tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
