@@ -43,10 +43,19 @@ void fetch_note_traffic(void) {
     quiet_since = 0;
 }
 
-/* Works from the end, to meet whatever the sender has streamed from the start. */
+/* The bytes that the sender has delivered, with those of a segment that is still arriving. */
+static int64_t delivered(const struct receive *receive) {
+    const struct peer *peer = receive->inflow.peer;
+    return peer->incoming && peer->sink.owner == receive ? peer->sink.position
+                                                         : receive->inflow.streamed;
+}
+
+/* Works from the end, to meet what the sender has delivered. It never goes further: a read that
+ * turns out too late leaves rubbish, and only what the sender has yet to deliver is put right. */
 static bool fetch_piece(struct receive *receive) {
     struct inflow *inflow = &receive->inflow;
-    int64_t start = max64(inflow->streamed, inflow->fetched_from - FETCH_PIECE);
+    int64_t meeting = delivered(receive),
+            start = max64(meeting, inflow->fetched_from - FETCH_PIECE);
     if (start < inflow->fetched_from) {
         if (!pull_read(inflow->peer, inflow->address, &receive->data, start,
                        inflow->fetched_from - start))
@@ -54,7 +63,7 @@ static bool fetch_piece(struct receive *receive) {
         counters[COUNTER_FETCHED_BYTES] += inflow->fetched_from - start;
         inflow->fetched_from = start;
     }
-    if (start == inflow->streamed)
+    if (start == meeting)
         finish(receive);
     return true;
 }

@@ -8,7 +8,7 @@ struct inflow {
     struct link fetchable; /* among those whose data we could fetch ourselves */
     struct peer *peer;
     uint64_t send_ticket, address;
-    int64_t streamed;     /* the sender has delivered the bytes before this */
+    int64_t streamed;     /* whole segments have brought the bytes before this */
     int64_t fetched_from; /* we have fetched those from this on */
 };
 

@@ -24,6 +24,7 @@ bool pull_put(const struct peer *peer, uint64_t address, const void *bytes, int6
 
 /* Copies length bytes from position on, out of the peer's memory at address and into data.
  * True only if that worked and the peer has sent nothing that is still unread. So data that the
- * peer has yet to send was read before it could have finished sending, and reused the memory. */
+ * peer has yet to send was read before it could have finished sending, and reused the memory.
+ * After false, that part of data may hold anything. */
 bool pull_read(struct peer *peer, uint64_t address, const struct buffer *data, int64_t position,
                int64_t length);
