@@ -134,5 +134,7 @@ enum error request_cancel(struct request *request) {
 }
 
 void request_free(struct request *request) {
+    if (unlikely(request->phase == REQUEST_PENDING) && request->class->orphan)
+        request->class->orphan(request);
     request_follow(request, destroy, request);
 }

@@ -26,6 +26,7 @@ struct request_class {
     void (*explain)(struct request *request);
     /* The peer whose next short message will complete it, or NULL. */
     struct peer *(*awaited)(struct request *request);
+    void (*orphan)(struct request *request);  /* it has been freed while pending */
     void (*destroy)(struct request *request); /* releases what state holds */
 };
 

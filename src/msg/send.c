@@ -3,6 +3,7 @@
 #include "base/counters.h"
 #include "base/events.h"
 #include "base/numbers.h"
+#include "base/stock.h"
 #include "msg/bsend.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
@@ -14,6 +15,7 @@ struct send {
     enum send_mode mode;
     bool in_net;    /* the transfer is unfinished */
     bool unmatched; /* the receiver owes an answer */
+    bool has_copy;  /* the transfer's data is ours, in place of the user's */
     uint64_t ticket, receive_ticket;
     int64_t sent, wanted; /* of an accepted offer: the bytes handed to net, and all of them */
 };
@@ -174,9 +176,23 @@ static enum error start(struct request *request) {
     return ERROR_NONE;
 }
 
+/* The receiver may fetch the data, and the program learn of that and unmap its buffer, before we
+ * hear of it ourselves. So what we still send must come from a copy. */
+static void orphan(struct request *request) {
+    struct send *send = send_of(request);
+    struct buffer *data = &send->transfer.data;
+    if (data->type || !data->size || send->peer->route != ROUTE_SHM)
+        return;
+    data->address = memcpy(stock_take((size_t)data->size), data->address, (size_t)data->size);
+    send->has_copy = true;
+}
+
 static void destroy(struct request *request) {
-    if (send_of(request)->transfer.data.type)
-        datatype_release(send_of(request)->transfer.data.type);
+    const struct buffer *data = &send_of(request)->transfer.data;
+    if (data->type)
+        datatype_release(data->type);
+    else if (send_of(request)->has_copy)
+        stock_give(data->address, (size_t)data->size);
 }
 
 static struct peer *awaited(struct request *request) {
@@ -184,9 +200,9 @@ static struct peer *awaited(struct request *request) {
 }
 
 static const struct request_class single_send = {
-    .awaited = awaited, .cancel = cancel, .destroy = destroy};
+    .awaited = awaited, .cancel = cancel, .orphan = orphan, .destroy = destroy};
 static const struct request_class persistent_send = {
-    .start = start, .awaited = awaited, .cancel = cancel, .destroy = destroy};
+    .start = start, .awaited = awaited, .cancel = cancel, .orphan = orphan, .destroy = destroy};
 
 static struct request *create(const struct request_class *class, const struct buffer *data,
                               struct envelope to, enum send_mode mode) {
@@ -196,6 +212,7 @@ static struct request *create(const struct request_class *class, const struct bu
     send->rank = to.rank;
     send->tag = to.tag;
     send->mode = mode;
+    send->has_copy = false;
     if (data->type)
         datatype_hold(data->type);
     return request;
