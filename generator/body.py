@@ -183,9 +183,7 @@ class Body:
     def _leave(self) -> str:
         raises = self.owner.kind.raises if self.owner else self.row.options.get("raise", "comm")
         owner = f"{self.owner.name}_" if self.owner else "NULL"
-        return (
-            f"return unlikely(outcome) ? raise_on_{raises}(function, outcome, {owner}) : leave();"
-        )
+        return f"unlikely(outcome) ? raise_on_{raises}(function, outcome, {owner}) : leave()"
 
     def lines(self) -> list[str]:
         work = []
@@ -201,8 +199,12 @@ class Body:
         if any("&scratch" in line for line in work):
             start += ["struct scratch scratch;", "scratch_open(&scratch);"]
             work.append("scratch_close(&scratch);")
+        end = [f"return {self._leave()};"]
+        if "anytime" in self.row.options:
+            start.append("lock_gate_enter();")
+            end = [f"int returned = {self._leave()};", "lock_gate_leave();", "return returned;"]
         start += ["enum error outcome = ERROR_NONE;", "lock_enter();"]
-        return [self._heading(), *_indent([*start, *work, self._leave()]), "}"]
+        return [self._heading(), *_indent([*start, *work, *end]), "}"]
 
     def _heading(self) -> str:
         if "hot" in self.row.options:

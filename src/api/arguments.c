@@ -6,7 +6,10 @@
 #include "base/numbers.h"
 
 void reject_phase(void) {
-    if (world_phase == WORLD_UNSTARTED)
+    if (world_phase == WORLD_UNSTARTED && runtime_context())
+        error_set(ERROR_OTHER, "make this call before the last MPI_Session_finalize",
+                  "every session has been finalised");
+    else if (world_phase == WORLD_UNSTARTED)
         error_set(ERROR_OTHER, "call MPI_Init or MPI_Init_thread first",
                   "MPI has not been initialised");
     else

@@ -10,6 +10,7 @@
 
 #include "api/handles.h"
 #include "api/scratch.h"
+#include "comm/runtime.h"
 #include "comm/world.h"
 
 _Static_assert(MPI_UNDEFINED == UNDEFINED, "MPI_UNDEFINED passes without translation");
@@ -25,7 +26,7 @@ COLD enum error reject_constant(const char *name, int value, const char *choices
 COLD enum error reject_unsupported(const char *function);
 
 static ALWAYS_INLINE enum error check_running(void) {
-    if (likely(atomic_load_explicit(&world_phase, memory_order_relaxed) == WORLD_RUNNING))
+    if (likely(atomic_load_explicit(&runtime_users, memory_order_relaxed)))
         return ERROR_NONE;
     reject_phase();
     return ERROR_OTHER;

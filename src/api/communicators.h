@@ -3,6 +3,7 @@
 
 #include "api/arguments.h"
 #include "comm/create.h"
+#include "comm/hardware.h"
 #include "comm/topology.h"
 
 static inline void give_comparison(int *result, enum comparison comparison) {
@@ -27,6 +28,24 @@ static inline enum error take_split_type(const char *name, int value, enum split
                                  [SPLIT_HW_UNGUIDED] = MPI_COMM_TYPE_HW_UNGUIDED,
                                  [SPLIT_HW_GUIDED] = MPI_COMM_TYPE_HW_GUIDED,
                                  [SPLIT_RESOURCE_GUIDED] = MPI_COMM_TYPE_RESOURCE_GUIDED};
+#ifdef ABI_OMPI
+    static const int kinds[] = {[OMPI_COMM_TYPE_NODE] = SPLIT_SHARED,
+                                [OMPI_COMM_TYPE_HWTHREAD] = SPLIT_NEAR + RESOURCE_THREAD,
+                                [OMPI_COMM_TYPE_CORE] = SPLIT_NEAR + RESOURCE_CORE,
+                                [OMPI_COMM_TYPE_L1CACHE] = SPLIT_NEAR + RESOURCE_L1_CACHE,
+                                [OMPI_COMM_TYPE_L2CACHE] = SPLIT_NEAR + RESOURCE_L2_CACHE,
+                                [OMPI_COMM_TYPE_L3CACHE] = SPLIT_NEAR + RESOURCE_L3_CACHE,
+                                [OMPI_COMM_TYPE_SOCKET] = SPLIT_NEAR + RESOURCE_PACKAGE,
+                                [OMPI_COMM_TYPE_NUMA] = SPLIT_NEAR + RESOURCE_NUMA_NODE,
+                                [OMPI_COMM_TYPE_BOARD] = SPLIT_SHARED,
+                                [OMPI_COMM_TYPE_HOST] = SPLIT_SHARED,
+                                [OMPI_COMM_TYPE_CU] = SPLIT_CLUSTER,
+                                [OMPI_COMM_TYPE_CLUSTER] = SPLIT_CLUSTER};
+    if ((unsigned)value < COUNT_OF(kinds)) {
+        *type = kinds[value];
+        return ERROR_NONE;
+    }
+#endif
     int position = 0;
     enum error error = take_constant(name, value, values, COUNT_OF(values),
                                      "MPI_UNDEFINED or an MPI_COMM_TYPE_ constant", &position);

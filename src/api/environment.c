@@ -8,6 +8,8 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "boot/boot.h"
+#include "comm/environment.h"
+#include "comm/spawn.h"
 #include "msg/msg.h"
 
 static int thread_level_provided;
@@ -43,7 +45,19 @@ enum error start_world(int thread_level) {
         return error;
     thread_level_provided = thread_level;
     main_thread = pthread_self();
-    return ERROR_NONE;
+    handles_show_world(true);
+    /* The standard orders the levels, though not every ABI numbers them from 0 to 3. */
+    environment_set_thread_level((thread_level > MPI_THREAD_SINGLE) +
+                                 (thread_level > MPI_THREAD_FUNNELED) +
+                                 (thread_level > MPI_THREAD_SERIALIZED));
+    return spawn_meet_parent();
+}
+
+enum error stop_world(void) {
+    enum error error = world_stop();
+    if (!error)
+        handles_show_world(false);
+    return error;
 }
 
 int provided_thread_level(void) {

@@ -18,6 +18,7 @@ enum error check_thread_level(const char *name, int level);
 
 /* Every thread level is provided as it is asked for. */
 enum error start_world(int thread_level);
+enum error stop_world(void);
 int provided_thread_level(void);
 bool is_main_thread(void);
 

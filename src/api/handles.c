@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "comm/session.h"
 #include "io/file.h"
 #include "msg/msg.h"
 #include "rma/window.h"
@@ -34,6 +35,7 @@ static struct kind_facts facts_of(enum handle_kind kind) {
         FACTS(HANDLE_KEYVAL, "a keyval", MPI_KEYVAL_INVALID, &keyval_pool)
         FACTS(HANDLE_MESSAGE, "a message", MPI_MESSAGE_NULL, &message_pool)
         FACTS(HANDLE_REQUEST, "a request", MPI_REQUEST_NULL, &request_pool)
+        FACTS(HANDLE_SESSION, "a session", MPI_SESSION_NULL, &session_pool)
     default: {
         static const struct pool empty;
         return (struct kind_facts){"an MPI object", "null", 0, &empty};
@@ -66,6 +68,14 @@ void handles_start(void) {
             handles_by_number[handle_ranges[kind].first + number] = handle_base(kind) + number;
 #define PREDEFINE(kind, handle, number) predefine(kind, HANDLE_BITS(handle), number);
     ABI_PREDEFINED_HANDLES(PREDEFINE)
+    handles_show_world(false);
+}
+
+void handles_show_world(bool shown) {
+    slot_for(handle_key(HANDLE_COMM, HANDLE_BITS(MPI_COMM_WORLD)))->object =
+        shown ? comm_world : NULL;
+    slot_for(handle_key(HANDLE_COMM, HANDLE_BITS(MPI_COMM_SELF)))->object =
+        shown ? comm_self : NULL;
 }
 
 /* How many handles to an object the user holds. */
@@ -118,6 +128,12 @@ void handle_reject(const char *name, enum handle_kind kind, uint64_t bits) {
     if (bits == facts.null)
         error_set(ERROR_ARG, "pass a handle that was created on this rank and not freed since",
                   "%s is %s, but the call needs %s", name, facts.null_name, facts.noun);
+    else if (kind == HANDLE_COMM &&
+             (bits == HANDLE_BITS(MPI_COMM_WORLD) || bits == HANDLE_BITS(MPI_COMM_SELF)))
+        error_set(
+            ERROR_ARG, "in a session, make one with MPI_Comm_create_from_group",
+            "%s is a predefined communicator, which exists only from MPI_Init to MPI_Finalize",
+            name);
     else if (bits - handle_base(kind) < facts.pool->count)
         error_set(ERROR_ARG, "do not use a copy of a handle after its object is gone",
                   "%s is %#" PRIx64 ", %s that has been %s", name, shown, facts.noun,

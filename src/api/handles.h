@@ -27,6 +27,9 @@ enum handle_kind {
 /* Indexes the predefined handles. Called once, when their objects exist. */
 void handles_start(void);
 
+/* MPI_COMM_WORLD and MPI_COMM_SELF name nothing while only sessions are open. */
+void handles_show_world(bool shown);
+
 /* Records why a handle, given for the argument of this name, names no object of its kind. */
 COLD void handle_reject(const char *name, enum handle_kind kind, uint64_t bits);
 

@@ -6,6 +6,7 @@
 #include "api/error_codes.h"
 #include "api/files.h"
 #include "boot/boot.h"
+#include "comm/session.h"
 #include "msg/msg.h"
 
 static _Thread_local struct context *blamed;
@@ -82,6 +83,13 @@ int raise_on_request(const char *function, enum error error, struct request *req
 
 int raise_on_message(const char *function, enum error error, struct message *message) {
     return raise_on_comm(function, error, comm_in_charge(message ? message->context : blamed));
+}
+
+int raise_on_session(const char *function, enum error error, struct session *session) {
+    if (!session)
+        return raise_on_comm(function, error, NULL);
+    return raise_on_handle(function, error, session->errhandler,
+                           handle_of(HANDLE_SESSION, session));
 }
 
 int raise_on_errhandler(const char *function, enum error error, struct errhandler *handler) {

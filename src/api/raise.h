@@ -8,6 +8,7 @@
 
 struct file;
 struct message;
+struct session;
 
 static ALWAYS_INLINE int leave(void) {
     lock_leave();
@@ -20,6 +21,7 @@ static ALWAYS_INLINE int leave(void) {
 COLD int raise_on_comm(const char *function, enum error error, struct comm *comm);
 COLD int raise_on_request(const char *function, enum error error, struct request *request);
 COLD int raise_on_message(const char *function, enum error error, struct message *message);
+COLD int raise_on_session(const char *function, enum error error, struct session *session);
 COLD int raise_on_errhandler(const char *function, enum error error, struct errhandler *handler);
 
 /* With no file, the error goes to the handler of MPI_FILE_NULL. */

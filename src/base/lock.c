@@ -1,11 +1,21 @@
 #include "base/lock.h"
 
+#include <pthread.h>
 #include <sched.h>
 
 enum { SPINS_BEFORE_YIELD = 32 };
 
 bool lock_enabled;
 atomic_bool lock_taken;
+static pthread_mutex_t gate = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void lock_gate_enter(void) {
+    pthread_mutex_lock(&gate);
+}
+
+void lock_gate_leave(void) {
+    pthread_mutex_unlock(&gate);
+}
 
 void lock_enable(void) {
     if (lock_enabled)

@@ -15,6 +15,11 @@ extern atomic_bool lock_taken;
  * lock_leave, and holds the lock afterwards. */
 void lock_enable(void);
 
+/* Around lock_enter, in the calls that any thread may make before the switch is thrown: those that
+ * need no MPI_Init. One of them may throw it. This gate is recursive. */
+void lock_gate_enter(void);
+void lock_gate_leave(void);
+
 COLD void lock_contend(void);
 
 static inline void lock_enter(void) {

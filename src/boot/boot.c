@@ -11,6 +11,7 @@
 #include "job/plan.h"
 
 struct boot_job boot_job = {.listener = -1, .segment_file = -1};
+static bool counts_on_all;
 
 static enum error join_alone(struct boot_job *job) {
     struct job_plan plan = {.size = 1,
@@ -38,11 +39,11 @@ static void abort_on_fatal_error(void) {
     boot_abort(1, "MPI could not go on", NULL, error_cause(), error_fix());
 }
 
-enum error boot_join(void) {
+enum error boot_join(bool needs_all) {
     struct boot_job job = {.listener = -1, .segment_file = -1};
     enum error error = settings_check();
     if (!error)
-        error = ticket_is_held() ? ticket_claim(&job) : foreign_join(&job);
+        error = ticket_is_held() ? ticket_claim(&job, needs_all) : foreign_join(&job);
     if (!error && !job.segment)
         error = join_alone(&job);
     if (error)
@@ -51,6 +52,7 @@ enum error boot_join(void) {
     job.place = segment_place(job.segment, job.rank);
     job.place.program += program;
     boot_job = job;
+    counts_on_all = needs_all;
     error_on_fatal(abort_on_fatal_error);
     return ERROR_NONE;
 }
@@ -62,12 +64,20 @@ const struct card *boot_card(int host) {
     return card;
 }
 
+void boot_need_all(void) {
+    if (!counts_on_all)
+        ticket_tell(CLAIM_NEED_ALL);
+    counts_on_all = true;
+}
+
 void boot_leave(void) {
     foreign_leave();
-    ticket_leave();
-    if (boot_job.segment_file >= 0)
-        close(boot_job.segment_file);
-    boot_job.segment_file = -1;
+    ticket_tell(CLAIM_LEAVE);
+}
+
+void boot_return(void) {
+    foreign_return();
+    ticket_tell(CLAIM_RETURN);
 }
 
 void boot_abort(int status, const char *what, const char *detail, const char *cause,

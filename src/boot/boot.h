@@ -17,13 +17,19 @@ extern struct boot_job boot_job;
 
 /* Claims this process's rank, or makes a job of one when no launcher started the process. Under
  * mpiexec it waits for no other rank. From here on error_fatal ends the whole job. */
-enum error boot_join(void);
+enum error boot_join(bool needs_all);
+
+/* Says, as needs_all does, that this rank counts on all the others: one that exits without having
+ * joined then fails the job. */
+void boot_need_all(void);
 
 /* The card of a host of the job. Under a foreign launcher, the first call for it may fetch it. */
 const struct card *boot_card(int host);
 
-/* Says that this rank has finalised, so that its exit is no failure. */
+/* Says that this rank has finalised, so that its exit is no failure. It stays a member of the job
+ * until it exits, and may come back to use a session. */
 void boot_leave(void);
+void boot_return(void);
 
 /* Ends the whole job with this exit status. It works at any time, before boot_join too. The first
  * rank to fail has its report shown, once:

@@ -181,11 +181,17 @@ enum error foreign_join(struct boot_job *job) {
 void foreign_leave(void) {
     if (!is_joined || owner != getpid())
         return;
-    roll_sign_off();
+    roll_sign_off(true);
     is_joined = false;
-    task.generation++;
     if (is_exiting)
         close_launcher();
+}
+
+void foreign_return(void) {
+    if (!launcher || is_joining || owner != getpid())
+        return;
+    roll_sign_off(false);
+    is_joined = true;
 }
 
 void foreign_fetch_card(int host) {

@@ -15,6 +15,7 @@ bool foreign_launcher_is_near(void);
 enum error foreign_join(struct boot_job *job);
 
 void foreign_leave(void);
+void foreign_return(void);
 
 /* Puts a host's card into the segment, or ends the job. */
 void foreign_fetch_card(int host);

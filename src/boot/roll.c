@@ -73,8 +73,8 @@ bool roll_answer(const struct boot_job *job, int local, int64_t deadline) {
     return atomic_load(&roll->is_complete);
 }
 
-void roll_sign_off(void) {
-    atomic_store(&segment_seat(boot_job.segment, boot_job.place.local)->has_left, true);
+void roll_sign_off(bool has_left) {
+    atomic_store(&segment_seat(boot_job.segment, boot_job.place.local)->has_left, has_left);
 }
 
 static bool is_gone(int local) {

@@ -7,8 +7,8 @@
  * CPUs, taken together, are too few. False when the deadline passed first. */
 bool roll_answer(const struct boot_job *job, int local, int64_t deadline);
 
-/* From now on this rank's end is no failure. */
-void roll_sign_off(void);
+/* While a rank has left, its end is no failure. */
+void roll_sign_off(bool has_left);
 
 /* True for about one caller of the host in each half second, after it has looked for ranks that
  * died. One that it finds ends the job. */

@@ -108,14 +108,14 @@ static enum error take_seat(const struct claim_answer *answer, const int fds[CLA
     return ERROR_NONE;
 }
 
-enum error ticket_claim(struct boot_job *job) {
+enum error ticket_claim(struct boot_job *job, bool needs_all) {
     struct claim_answer answer = {.verdict = CLAIM_FAILED};
     int fds[CLAIM_MAX_FDS];
     int fd = call_keeper();
     if (fd < 0)
         return out_of_reach();
-    bool answered =
-        ask(fd, CLAIM_RANK, NULL) && claim_receive(fd, &answer, sizeof answer, fds, 0) >= 0;
+    bool answered = ask(fd, needs_all ? CLAIM_RANK : CLAIM_RANK_QUIETLY, NULL) &&
+                    claim_receive(fd, &answer, sizeof answer, fds, 0) >= 0;
     if (!answered || answer.verdict != CLAIM_GRANTED) {
         enum error error = answered ? explain(&answer) : out_of_reach();
         close(fd);
@@ -147,9 +147,9 @@ enum error ticket_collect(int fd, struct boot_job *job) {
     return error;
 }
 
-void ticket_leave(void) {
+void ticket_tell(enum claim_verb verb) {
     if (keeper >= 0 && claimant == getpid())
-        ask(keeper, CLAIM_LEAVE, NULL);
+        ask(keeper, verb, NULL);
 }
 
 bool ticket_abort(const struct report *report) {

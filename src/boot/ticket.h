@@ -2,6 +2,7 @@
 #pragma once
 
 #include "boot/boot.h"
+#include "job/claim.h"
 #include "job/report.h"
 
 /* Whether mpiexec is the nearest launcher above this process. */
@@ -9,14 +10,15 @@ bool ticket_is_held(void);
 
 /* Fills in the segment, rank and listener. It succeeds and leaves job as it was when the process
  * only descends from a rank, and is therefore a job of its own. */
-enum error ticket_claim(struct boot_job *job);
+enum error ticket_claim(struct boot_job *job, bool needs_all);
 
 /* The two halves of a claim at a keeper that is one of the ranks. The first returns the connection,
  * or -1 while nobody listens; the second waits for the answer, and closes it. */
 int ticket_apply(const char *keeper_name, int local);
 enum error ticket_collect(int fd, struct boot_job *job);
 
-void ticket_leave(void);
+/* Sends a verb that has no answer, if this process holds a rank. */
+void ticket_tell(enum claim_verb verb);
 
 /* True when the keeper has taken the report, and will show it and end the job. */
 bool ticket_abort(const struct report *report);

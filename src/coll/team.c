@@ -8,6 +8,7 @@
 #include "boot/boot.h"
 #include "coll/board.h"
 #include "coll/coll.h"
+#include "net/contact.h"
 
 /* Persistent collectives keep their tag for good, so they count in a range of their own. */
 enum {
@@ -48,14 +49,14 @@ struct context *coll_local_context(struct context *context) {
 static void survey(struct hosts *hosts, const struct context *context) {
     const struct job_plan *plan = &boot_job.segment->plan;
     const struct group *group = context->group;
-    size_t most = (size_t)min64(plan->host_count, group->size);
-    bool *seen = memory_zeroed((size_t)plan->host_count, sizeof *seen);
+    size_t most = (size_t)min64(process_host_count(), group->size);
+    bool *seen = memory_zeroed((size_t)process_host_count(), sizeof *seen);
     *hosts = (struct hosts){.leaders = memory_allocate(most * sizeof(int)),
                             .numbers = memory_allocate(most * sizeof(int)),
                             .local_ranks = memory_allocate((size_t)plan->local_count * sizeof(int)),
                             .blocked = true};
     for (int rank = 0, end; rank < group->size; rank = end) {
-        struct job_place place = segment_place(boot_job.segment, group_process(group, rank));
+        struct job_place place = process_place(group_process(group, rank));
         bool consecutive = !group->processes && group->stride == 1;
         end = (int)min64(rank + (consecutive ? place.run_left : 1), group->size);
         if (!seen[place.host]) {
@@ -77,7 +78,7 @@ NOINLINE const struct hosts *team_hosts(struct context *context) {
     struct hosts *hosts = &team_state(context)->hosts;
     if (likely(hosts->count))
         return hosts;
-    if (boot_job.segment->plan.host_count > 1)
+    if (process_host_count() > 1)
         survey(hosts, context);
     else
         *hosts = (struct hosts){.count = 1,
@@ -112,7 +113,7 @@ struct levels team_levels(const struct team *all, int root) {
     const struct hosts *hosts = team_hosts(context);
     struct levels levels = {.host = *all, .leaders = *all, .blocked = hosts->blocked};
     if (hosts->count > 1 && root != 0) {
-        int number = segment_place(boot_job.segment, group_process(context->group, root)).host;
+        int number = process_place(group_process(context->group, root)).host;
         levels.root = position_of(hosts->numbers, number);
     }
     if (levels.root == hosts->own)

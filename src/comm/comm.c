@@ -4,12 +4,13 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "comm/bond.h"
 #include "comm/environment.h"
 #include "comm/meeting.h"
 #include "comm/shape.h"
 
 struct pool comm_pool = {.object_size = sizeof(struct comm)};
-struct comm *comm_world, *comm_self;
+struct comm *comm_world, *comm_self, *comm_parent;
 
 /* The hints that a communicator keeps, by their bit in its assertions. Users read keys back into
  * arrays of MPI_MAX_INFO_KEY bytes, which in Open MPI's ABI is 36. */
@@ -57,12 +58,27 @@ struct comm *comm_make(uint64_t id, struct group *group, struct group *remote,
                           .errhandler = errhandler_hold(handler)};
     comm->context->owner = comm;
     comm->context->destroy_owner = destroy;
+    bond_make(comm->context, &comm->bond);
     return comm;
+}
+
+enum error comm_make_between(uint64_t id, struct group *group, struct group *remote,
+                             struct errhandler *handler, struct comm **result) {
+    enum error error = ERROR_NONE;
+    int shared = group_first_inside(group, remote);
+    if (shared != UNDEFINED)
+        error = error_set(ERROR_COMM, "connect two groups that have no process in common",
+                          "rank %d of the local group is in the remote group too", shared);
+    else if (remote->size > 0)
+        *result = comm_make(id, group, remote, handler);
+    group_release(remote);
+    return error;
 }
 
 struct comm *comm_derive(struct comm *parent, struct group *group, struct group *remote) {
     uint64_t id = context_derive_id(parent->context);
     bool joins = group->rank != UNDEFINED && (!remote || remote->size > 0);
+    group_in_session(group, parent->context->group->session);
     struct comm *child = joins ? comm_make(id, group, remote, parent->errhandler) : NULL;
     group_release(group);
     if (remote)
@@ -70,14 +86,21 @@ struct comm *comm_derive(struct comm *parent, struct group *group, struct group 
     return child;
 }
 
-enum error comm_free(struct comm *comm) {
+enum error comm_prepare_to_free(struct comm *comm) {
     if (comm->object.number < COMM_PREDEFINED_COUNT)
         return error_set(ERROR_COMM, "free only the communicators that the program has made",
                          "%s cannot be freed",
                          comm == comm_world ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
-    enum error error = attribute_delete_all(comm_as_owner(comm));
+    return attribute_delete_all(comm_as_owner(comm));
+}
+
+enum error comm_free(struct comm *comm) {
+    enum error error = comm_prepare_to_free(comm);
     if (error)
         return error;
+    bond_leave(comm->bond);
+    if (comm == comm_parent)
+        comm_parent = NULL;
     hide(comm);
     context_release(comm->context);
     return ERROR_NONE;

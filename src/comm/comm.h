@@ -22,6 +22,7 @@ struct comm {
     struct topology *topology; /* or NULL */
     char *name;                /* or NULL */
     struct meeting *meetings;  /* of its subgroups, for MPI_Comm_create_group */
+    struct bond *bond;         /* or NULL */
     unsigned assertions;       /* the hints that are true, a bit each */
 };
 
@@ -30,6 +31,9 @@ extern struct pool comm_pool;
 /* These two and their error handlers exist from comm_start on. They have a context, and pool_find
  * finds them, only between world_start and world_stop. */
 extern struct comm *comm_world, *comm_self;
+
+/* NULL unless this job was spawned, and once it has been freed. */
+extern struct comm *comm_parent;
 
 /* Makes this layer's predefined communicators, error handlers, keyvals and info object.
  * Called once, before anything else in the layer. */
@@ -69,9 +73,17 @@ enum error comm_delete_attr(struct comm *comm, struct keyval *keyval);
 /* Refuses the predefined communicators. After any failure the communicator is still valid. */
 enum error comm_free(struct comm *comm);
 
+/* The part of comm_free that can fail. */
+enum error comm_prepare_to_free(struct comm *comm);
+
 /* For the constructors: a communicator with a new context and this error handler. */
 struct comm *comm_make(uint64_t id, struct group *group, struct group *remote,
                        struct errhandler *handler);
+
+/* For the constructors: an intercommunicator, unless remote is empty or the groups overlap. It uses
+ * up the reference to remote. */
+enum error comm_make_between(uint64_t id, struct group *group, struct group *remote,
+                             struct errhandler *handler, struct comm **result);
 
 /* For the constructors: a child of parent, with the next id that parent derives. It uses up the
  * references to the groups. The result is NULL when this process is not in group, or when remote is

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "boot/boot.h"
 #include "comm/meeting.h"
 #include "comm/shape.h"
 
@@ -96,6 +97,8 @@ enum error comm_create_from_group(struct group *group, const char *tag, struct i
     enum error error = comm_check_from_group(group, tag, tag_limit, &handler);
     if (error || group->size == 0)
         return error;
+    if (group->size == boot_job.segment->plan.size)
+        boot_need_all();
     uint64_t key = meeting_key(meeting_key_of_text(tag), group_digest(group));
     *result = comm_make(meeting_next_id(&meetings_of_job, key), group, NULL, handler);
     return comm_set_info(*result, hints);

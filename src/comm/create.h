@@ -29,7 +29,11 @@ enum split_type {
     SPLIT_SHARED,
     SPLIT_HW_UNGUIDED,
     SPLIT_HW_GUIDED,
-    SPLIT_RESOURCE_GUIDED
+    SPLIT_RESOURCE_GUIDED,
+    SPLIT_CLUSTER,
+    /* Plus an enum resource. As a guided split, but the processes of a host that are not confined
+     * to one such resource stay together. */
+    SPLIT_NEAR
 };
 
 enum error comm_split_type(struct comm *comm, enum split_type type, int key, struct info *hints,

@@ -14,6 +14,15 @@
 /* The smallest MPI_MAX_INFO_VAL of any ABI. Programs read values into arrays of that size. */
 enum { VALUE_SIZE = 256 };
 
+const char environment_thread_levels[ENVIRONMENT_THREAD_LEVELS][24] = {
+    "MPI_THREAD_SINGLE", "MPI_THREAD_FUNNELED", "MPI_THREAD_SERIALIZED", "MPI_THREAD_MULTIPLE"};
+static const char *thread_level;
+
+void environment_set_thread_level(int position) {
+    thread_level = environment_thread_levels[position];
+    info_forget_env();
+}
+
 static void put_cut(struct info *info, const char *key, const char *value) {
     char cut[VALUE_SIZE];
     snprintf(cut, sizeof cut, "%.*s", VALUE_SIZE - 1, value);
@@ -72,6 +81,8 @@ void environment_describe_process(struct info *info, int argument_count, char **
 void environment_describe_job(struct info *info) {
     if (!runtime_context())
         return;
+    if (thread_level)
+        info_put(info, "thread_level", thread_level);
     int ranks_of_program = 0;
     for (int rank = 0; rank < boot_job.segment->plan.size; rank++)
         ranks_of_program += segment_place(boot_job.segment, rank).program == boot_job.place.program;

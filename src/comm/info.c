@@ -77,6 +77,7 @@ enum error info_create(struct info **info) {
 enum error info_create_env(int argument_count, char **arguments, struct info **info) {
     info_create(info);
     environment_describe_process(*info, argument_count, arguments);
+    environment_describe_job(*info);
     return ERROR_NONE;
 }
 

@@ -4,26 +4,39 @@
 #include "comm/create.h"
 #include "comm/ints.h"
 #include "comm/meeting.h"
+#include "comm/roster.h"
 #include "msg/msg.h"
+#include "net/contact.h"
 
 /* Users' tags are folded onto these, so that no receive of theirs can take a leader's message. */
 enum { FIRST_LEADER_TAG = -16, LEADER_TAGS = (1 << 30) + FIRST_LEADER_TAG };
 
 /* What a leader learns about the other side, and passes on. A list of processes follows it when
- * the group is not a range. */
+ * the group is not a range. Their numbers mean nothing in another job, so if more than one job
+ * takes part, rosters are swapped instead. */
 struct introduction {
     uint64_t id;
-    int error; /* what went wrong at the leader */
+    uint64_t job; /* the name of the one that all its members belong to, or 0 */
+    int error;    /* what went wrong at the leader */
     int size, first, stride, listed, unused;
 };
 
 struct other_side {
     struct introduction introduction;
-    int *processes; /* on the heap, or NULL */
+    int *processes;         /* on the heap, or NULL */
+    struct envelope leader; /* at the local leader */
 };
+
+static bool is_of_this_job(const struct group *group) {
+    for (int rank = 0; contact_any() && rank < group->size; rank++)
+        if (contact_of(group_process(group, rank)))
+            return false;
+    return true;
+}
 
 static struct introduction introduce(const struct group *group, uint64_t id) {
     return (struct introduction){.id = id,
+                                 .job = is_of_this_job(group) ? process_name(0) : 0,
                                  .size = group->size,
                                  .first = group->first,
                                  .stride = group->stride,
@@ -69,15 +82,28 @@ static enum error swap(const void *out, size_t out_size, void *in, size_t in_siz
                         buffer_of_bytes(in, (int64_t)in_size), leader, false, &status);
 }
 
+static enum error swap_rosters(void *leader, const struct roster *own, struct roster **theirs) {
+    struct roster head;
+    enum error error = swap(own, sizeof *own, &head, sizeof head, *(struct envelope *)leader);
+    if (error)
+        return error;
+    if (!(*theirs = roster_begin(&head)))
+        return error_set(ERROR_OTHER, "pass a tag that no other such call is using",
+                         "the remote leader sent something else than its group");
+    return swap(own, roster_bytes(own), *theirs, roster_bytes(&head), *(struct envelope *)leader);
+}
+
 /* Each leader proposes an id, and the lower one is taken. */
-static enum error meet_leader(const struct group *local, struct envelope leader,
-                              struct other_side *other) {
+static enum error meet_leader(const struct group *local, struct other_side *other) {
+    struct envelope leader = other->leader;
     struct introduction own = introduce(local, context_fresh_id());
     struct introduction *theirs = &other->introduction;
     enum error error = swap(&own, sizeof own, theirs, sizeof *theirs, leader);
     if (own.id < theirs->id)
         theirs->id = own.id;
-    if (error || !(own.listed || theirs->listed))
+    if (theirs->job != own.job)
+        theirs->job = 0;
+    if (error || !theirs->job || !(own.listed || theirs->listed))
         return error;
     if (theirs->listed)
         other->processes = memory_allocate(list_bytes(theirs));
@@ -94,7 +120,7 @@ static enum error spread(struct other_side *other, int leader, struct context *l
         return error_set((enum error)introduction->error,
                          "check the arguments that the leader passes",
                          "the local leader, rank %d, could not meet the remote leader", leader);
-    if (introduction->error || !introduction->listed)
+    if (introduction->error || !introduction->job || !introduction->listed)
         return (enum error)introduction->error;
     if (!other->processes)
         other->processes = memory_allocate(list_bytes(introduction));
@@ -107,21 +133,15 @@ static enum error connect_groups(const struct other_side *other, struct group *l
     struct group *remote = theirs->listed
                                ? group_of_list(other->processes, theirs->size)
                                : group_of_range(theirs->first, theirs->stride, theirs->size);
-    enum error error = ERROR_NONE;
-    int shared = group_first_inside(local, remote);
-    if (shared != UNDEFINED)
-        error = error_set(ERROR_COMM, "connect two groups that have no process in common",
-                          "rank %d of the local group is in the remote group too", shared);
-    else if (remote->size > 0)
-        *result = comm_make(theirs->id, local, remote, handler);
-    group_release(remote);
-    return error;
+    return comm_make_between(theirs->id, local, remote, handler, result);
 }
 
 static enum error conclude(struct other_side *other, int leader, struct context *local,
                            struct errhandler *handler, struct comm **result) {
     enum error error = spread(other, leader, local);
-    if (!error)
+    if (!error && !other->introduction.job && other->introduction.size > 0)
+        error = roster_meet(local, leader, swap_rosters, &other->leader, handler, result);
+    else if (!error)
         error = connect_groups(other, local->group, handler, result);
     free(other->processes);
     return error;
@@ -140,9 +160,9 @@ enum error intercomm_create(struct comm *local, int local_leader, struct comm *p
     if (group->rank == local_leader) {
         error = check_peer(group, peer, remote_leader, tag);
         if (!error) {
-            struct envelope leader = {peer->context, remote_leader,
-                                      FIRST_LEADER_TAG - tag % LEADER_TAGS};
-            error = meet_leader(group, leader, &other);
+            other.leader = (struct envelope){peer->context, remote_leader,
+                                             FIRST_LEADER_TAG - tag % LEADER_TAGS};
+            error = meet_leader(group, &other);
         }
         other.introduction.error = error;
     }
@@ -150,7 +170,7 @@ enum error intercomm_create(struct comm *local, int local_leader, struct comm *p
 }
 
 /* Only leaders know both groups. They meet under a key in which the order of the sides plays no
- * part, and so need no message. */
+ * part, and so need no message, unless there are rosters to swap. */
 static enum error meet_by_key(uint64_t key, struct group *local, struct group *remote,
                               int remote_leader, struct other_side *other) {
     if (!remote)
@@ -164,8 +184,13 @@ static enum error meet_by_key(uint64_t key, struct group *local, struct group *r
     key = meeting_key(key, meeting_key(group_digest(local), (uint64_t)local->rank) +
                                meeting_key(group_digest(remote), (uint64_t)remote_leader));
     other->introduction = introduce(remote, meeting_next_id(&meetings_of_job, key));
-    if (remote->processes)
+    if (!other->introduction.job || !is_of_this_job(local)) {
+        other->introduction.job = 0;
+        other->leader = (struct envelope){context_create(other->introduction.id, local, remote),
+                                          remote_leader, 0};
+    } else if (remote->processes) {
         other->processes = memory_duplicate(remote->processes, list_bytes(&other->introduction));
+    }
     return ERROR_NONE;
 }
 
@@ -188,6 +213,8 @@ enum error intercomm_create_from_groups(struct group *local, int local_leader, s
     struct context *among_local = context_create(id, local, NULL);
     error = conclude(&other, local_leader, among_local, handler, result);
     context_release(among_local);
+    if (other.leader.context)
+        context_release(other.leader.context);
     return *result ? comm_set_info(*result, hints) : error;
 }
 
@@ -202,8 +229,9 @@ enum error intercomm_merge(struct comm *comm, bool high, struct comm **result) {
     int *theirs = memory_resize(NULL, (size_t)remote->size, sizeof *theirs);
     error = ints_allgather(&own, 1, theirs, comm->context);
     if (!error) {
-        bool local_first =
-            own != theirs[0] ? !high : group_process(local, 0) < group_process(remote, 0);
+        bool local_first = own != theirs[0] ? !high
+                                            : process_name(group_process(local, 0)) <
+                                                  process_name(group_process(remote, 0));
         struct group *both = NULL;
         group_union(local_first ? local : remote, local_first ? remote : local, &both);
         *result = comm_derive(comm, both, NULL);

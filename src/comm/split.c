@@ -1,8 +1,5 @@
 /* Splitting a communicator: one allgather of colors and keys, after which each rank works alone. */
-#include <string.h>
-
 #include "base/memory.h"
-#include "boot/boot.h"
 #include "comm/create.h"
 #include "comm/ints.h"
 
@@ -69,28 +66,4 @@ enum error comm_split(struct comm *comm, int color, int key, struct comm **resul
     else if (local)
         group_release(local);
     return error;
-}
-
-static bool hint_is(struct info *hints, const char *key, const char *value) {
-    const char *found = info_find(hints, key);
-    return found && strcmp(found, value) == 0;
-}
-
-/* A process that names no resource that we know joins no communicator. */
-static int color_of_resource(enum split_type type, struct info *hints) {
-    bool guided = type == SPLIT_HW_GUIDED || type == SPLIT_RESOURCE_GUIDED;
-    if (type == SPLIT_SHARED ||
-        (guided && hint_is(hints, "mpi_hw_resource_type", "mpi_shared_memory")))
-        return boot_job.place.host;
-    if (type == SPLIT_RESOURCE_GUIDED && hint_is(hints, "mpi_pset_name", "mpi://WORLD"))
-        return 0;
-    if (type == SPLIT_RESOURCE_GUIDED && hint_is(hints, "mpi_pset_name", "mpi://SELF"))
-        return boot_job.rank;
-    return UNDEFINED;
-}
-
-enum error comm_split_type(struct comm *comm, enum split_type type, int key, struct info *hints,
-                           struct comm **result) {
-    enum error error = comm_split(comm, color_of_resource(type, hints), key, result);
-    return *result ? comm_set_info(*result, hints) : error;
 }

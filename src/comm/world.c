@@ -1,7 +1,5 @@
 #include "comm/world.h"
 
-#include <limits.h>
-
 #include "boot/boot.h"
 #include "comm/comm.h"
 #include "comm/runtime.h"
@@ -17,13 +15,6 @@ static void open_self(void) {
     group_release(group);
 }
 
-static void predefine_attributes(const struct job_plan *plan) {
-    attribute_predefine(KEYVAL_TAG_UB, INT_MAX);
-    attribute_predefine(KEYVAL_WTIME_IS_GLOBAL, plan->host_count == 1);
-    attribute_predefine(KEYVAL_APPNUM, boot_job.place.program);
-    attribute_predefine(KEYVAL_UNIVERSE_SIZE, plan->universe_size);
-}
-
 enum error world_start(void) {
     if (world_phase == WORLD_RUNNING)
         return error_set(ERROR_OTHER, "initialise once, or ask MPI_Initialized first",
@@ -31,12 +22,11 @@ enum error world_start(void) {
     if (world_phase == WORLD_FINALIZED)
         return error_set(ERROR_OTHER, "call MPI_Finalize once, when the program is done with MPI",
                          "MPI cannot be initialised again after MPI_Finalize");
-    enum error error = runtime_acquire();
+    enum error error = runtime_acquire(true);
     if (error)
         return error;
     comm_open_predefined(comm_world, runtime_context(), "MPI_COMM_WORLD");
     open_self();
-    predefine_attributes(&boot_job.segment->plan);
     world_phase = WORLD_RUNNING;
     return ERROR_NONE;
 }
@@ -61,7 +51,7 @@ enum error world_stop(void) {
     detach_buffer(comm_world->context);
     comm_close_predefined(comm_self);
     comm_close_predefined(comm_world);
-    runtime_release();
+    runtime_release(true);
     world_phase = WORLD_FINALIZED;
     return ERROR_NONE;
 }

@@ -10,10 +10,10 @@ enum world_phase { WORLD_UNSTARTED, WORLD_RUNNING, WORLD_FINALIZED };
 /* Any thread may read it without the library lock. */
 extern _Atomic enum world_phase world_phase;
 
-/* Starts the runtime, opens the world and self communicators and gives the predefined attributes
- * their values. Fails when it has been called before. */
+/* Acquires the runtime and opens the world and self communicators.
+ * Fails when it has been called before. */
 enum error world_start(void);
 
 /* Deletes the attributes of MPI_COMM_SELF and then the world's, while all of MPI still works, and
- * stops the runtime. When a callback fails, so does this call, and the world keeps running. */
+ * releases the runtime. When a callback fails, so does this call, and the world keeps running. */
 enum error world_stop(void);

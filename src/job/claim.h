@@ -2,7 +2,8 @@
  *
  * A process connects to the keeper's name, sends CLAIM_RANK and reads one answer, which brings the
  * segment and the rank's listening socket. It keeps the connection for life: when that closes
- * without CLAIM_LEAVE, the keeper knows that the rank ended early. Each message is one packet. */
+ * without CLAIM_LEAVE, the keeper knows that the rank ended early. CLAIM_RETURN takes a
+ * CLAIM_LEAVE back. Each message is one packet. */
 #pragma once
 
 #include <stdbool.h>
@@ -32,7 +33,15 @@ struct ticket {
 void ticket_write(const struct ticket *ticket, char text[TICKET_TEXT_SIZE]);
 bool ticket_read(const char *text, struct ticket *ticket);
 
-enum claim_verb { CLAIM_RANK, CLAIM_LEAVE, CLAIM_ABORT };
+enum claim_verb {
+    CLAIM_RANK,
+    CLAIM_LEAVE,
+    CLAIM_ABORT,
+    CLAIM_RETURN,
+    /* CLAIM_RANK in two steps, for a session: only the second says that every rank must join. */
+    CLAIM_RANK_QUIETLY,
+    CLAIM_NEED_ALL,
+};
 
 struct claim_request {
     char version[CLAIM_VERSION_SIZE];

@@ -138,13 +138,20 @@ static bool read_request(struct keeper *keeper, struct caller *caller,
     return false;
 }
 
+static void announce_claim(struct keeper *keeper, int local) {
+    if (keeper->setup.events.claimed)
+        keeper->setup.events.claimed(local, keeper->ranks[local].history.claims - 1);
+}
+
 static void hear_holder(struct keeper *keeper, struct rank *rank) {
     struct claim_request request;
     while (rank->holder && read_request(keeper, rank->holder, &request)) {
         if (request.verb == CLAIM_ABORT)
             pass_on_abort(keeper, rank->holder, &request);
-        else if (request.verb == CLAIM_LEAVE)
-            rank->history.unfinished = false;
+        else if (request.verb == CLAIM_NEED_ALL)
+            announce_claim(keeper, rank->holder->local);
+        else
+            rank->history.unfinished = request.verb != CLAIM_LEAVE;
     }
 }
 
@@ -186,7 +193,7 @@ static bool send_grant(struct keeper *keeper, struct caller *caller,
     return false;
 }
 
-static void grant(struct keeper *keeper, struct caller *caller) {
+static void grant(struct keeper *keeper, struct caller *caller, bool quietly) {
     struct rank *rank = &keeper->ranks[caller->local];
     struct generation *generation = find_generation(keeper, rank->history.claims);
     if (!generation || !send_grant(keeper, caller, generation)) {
@@ -197,8 +204,8 @@ static void grant(struct keeper *keeper, struct caller *caller) {
     caller->generation = generation;
     rank->holder = caller;
     rank->history = (struct keeper_history){rank->history.claims + 1, .unfinished = true};
-    if (keeper->setup.events.claimed)
-        keeper->setup.events.claimed(caller->local, rank->history.claims - 1);
+    if (!quietly)
+        announce_claim(keeper, caller->local);
 }
 
 static void hear_newcomer(struct keeper *keeper, struct caller *caller) {
@@ -207,10 +214,11 @@ static void hear_newcomer(struct keeper *keeper, struct caller *caller) {
         return;
     caller->local = request.local;
     enum claim_verdict verdict = judge(keeper, &keeper->ranks[request.local], caller->pid);
+    bool quietly = request.verb == CLAIM_RANK_QUIETLY;
     if (request.verb == CLAIM_ABORT && verdict != CLAIM_ALONE)
         pass_on_abort(keeper, caller, &request);
-    else if (request.verb == CLAIM_RANK && verdict == CLAIM_GRANTED)
-        grant(keeper, caller);
+    else if ((request.verb == CLAIM_RANK || quietly) && verdict == CLAIM_GRANTED)
+        grant(keeper, caller, quietly);
     else
         turn_away(keeper, caller, verdict);
 }

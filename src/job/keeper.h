@@ -13,8 +13,8 @@ struct keeper;
 
 /* Any of these may be NULL. */
 struct keeper_events {
-    void (*claimed)(int local, int generation);
-    void (*vanished)(int local); /* its holder ended without finalising */
+    void (*claimed)(int local, int generation); /* and counts on all ranks to do so */
+    void (*vanished)(int local);                /* its holder ended without finalising */
     void (*aborted)(int local, const struct report *report);
     void (*failed)(void); /* a claim could not be served; error_cause says why */
 };

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "job/card.h"
 
-enum { JOB_SECRET_SIZE = 32 };
+enum { JOB_SECRET_SIZE = 32, JOB_PORT_NAME_SIZE = 255 };
 
 /* Consecutive ranks of one program with consecutive local ranks on one host. */
 struct job_run {
@@ -36,6 +36,7 @@ struct job_plan {
     bool crowded;   /* this host's ranks outnumber the cores that they may use */
     bool networked; /* there are cards, and each rank has a listening socket */
     bool tcp_only;  /* even ranks of one host talk over TCP */
+    char parent_port[JOB_PORT_NAME_SIZE]; /* empty unless the job was spawned */
 };
 
 enum seat_sleep { SEAT_AWAKE, SEAT_ON_FUTEX, SEAT_ON_SOCKET };

@@ -25,6 +25,7 @@ struct description {
     struct words environment; /* mpiexec's */
     const char *folder;       /* mpiexec's */
     const char *agent_path;   /* empty when no other host takes part */
+    char *spare_slots;        /* only at mpiexec: a list of hosts, or NULL */
     bool keep_mpi;
     bool agents_share_hosts; /* several may run on one machine, whose ranks should share memory */
     bool at_terminal;        /* mpiexec's standard output is one */

@@ -39,7 +39,7 @@ enum ending ending_judge(int rank, int status, struct keeper_history history,
         return ENDING_CLEAN;
     snprintf(what, sizeof what, "rank %d exited early", rank);
     report_fill(report, 1, what, NULL,
-                "its program called MPI_Init, but ended without MPI_Finalize",
+                "its program ended without MPI_Finalize, or with a session still open",
                 "call MPI_Finalize on every path to the exit, or MPI_Abort to give up");
     return ENDING_FATAL;
 }

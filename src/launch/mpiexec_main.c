@@ -8,11 +8,13 @@
 #include "job/network.h"
 #include "job/plan.h"
 #include "job/report.h"
+#include "job/tether.h"
 #include "launch/allocation.h"
 #include "launch/condor.h"
 #include "launch/placement.h"
 #include "launch/root.h"
 #include "launch/slurm.h"
+#include "launch/spawned.h"
 #include "launch/starter.h"
 #include "launch/uplink.h"
 
@@ -39,6 +41,7 @@ static void take_programs(const struct options *options, struct description *job
 }
 
 static enum error describe(struct options *options, struct description *job, int *own_host) {
+    spawned_choose_hosts(options);
     enum error error = settings_check();
     if (!error)
         error = network_port_range(&(int){0}, &(int){0});
@@ -52,6 +55,8 @@ static enum error describe(struct options *options, struct description *job, int
         error = plan_start(&job->plan, job->hosts.count);
     if (error)
         return error;
+    spawned_amend_plan(&job->plan);
+    spawned_offer_slots(job->spare_slots);
     take_programs(options, job);
     words_add_all(&job->environment, environ);
     allocation_adapt(job, own_host);
@@ -81,6 +86,10 @@ int main(int argument_count, char **arguments) {
     fill_closed_streams();
     if (argument_count == 2 && strcmp(arguments[1], STARTER_AGENT_OPTION) == 0)
         uplink_run(NULL, NULL);
+    if (argument_count > 1 && strcmp(arguments[1], TETHER_OPTION) == 0) {
+        spawned_open();
+        arguments++;
+    }
     enum error error = argument_count == 2 && strcmp(arguments[1], SLURM_AGENT_OPTION) == 0
                            ? slurm_run_agent()
                            : options_read(arguments + (argument_count > 0), &options);
@@ -91,10 +100,11 @@ int main(int argument_count, char **arguments) {
     if (options.wants_help || options.wants_version)
         return fflush(stdout) != 0;
     if (error || describe(&options, &job, &own_host)) {
-        struct report report;
-        report_fill(&report, USAGE_STATUS, error_cause(), NULL, NULL, error_fix());
-        report_print(&report, "");
-        return report.status;
+        struct failure failure = {.place = ""};
+        report_fill(&failure.report, USAGE_STATUS, error_cause(), NULL, NULL, error_fix());
+        if (!spawned_report(&failure, true, false))
+            report_print(&failure.report, "");
+        return failure.report.status;
     }
     note_ignored(&options.ignored);
     root_run(&job, own_host, options.timeout);

@@ -32,6 +32,15 @@ static enum error take_ranks_per_host(const struct use *use) {
     return read_count(use, &use->section->ranks_per_host);
 }
 
+static enum error take_word_count(const struct use *use) {
+    return read_count(use, &use->section->word_count);
+}
+
+static enum error take_universe_size(const struct use *use) {
+    setenv("MPIEXEC_UNIVERSE_SIZE", use->values[0], true);
+    return read_count(use, &(int){0});
+}
+
 static enum error take_one_per_host(const struct use *use) {
     use->section->ranks_per_host = 1;
     return ERROR_NONE;
@@ -179,6 +188,8 @@ static const struct option {
     {"host hosts H", "LIST", take_hosts, "run on these hosts: a,b:4,node[01-16]"},
     {"hostfile machinefile f", "FILE", take_hostfile, "run on the hosts in FILE, one to a line"},
     {"ppn N npernode perhost", "N", take_ranks_per_host, "put N ranks on each host in turn"},
+    {"words", "N", take_word_count, NULL},
+    {"usize", "N", take_universe_size, "set MPI_UNIVERSE_SIZE (default: the slots of the hosts)"},
     {"pernode", "", take_one_per_host, NULL},
     {"wdir wd", "FOLDER", take_folder, "run this program in FOLDER"},
     {"gwdir", "FOLDER", take_common_folder, "run every program in FOLDER"},
@@ -258,7 +269,8 @@ static enum error read_section(char ***cursor, struct options *options) {
             return error;
     }
     *cursor += **cursor && strcmp(**cursor, "--") == 0;
-    for (; **cursor && strcmp(**cursor, ":") != 0; ++*cursor)
+    for (int left = section->word_count; **cursor && (left-- > 0 || strcmp(**cursor, ":") != 0);
+         ++*cursor)
         words_add(&section->program.arguments, **cursor);
     if (section->program.arguments.count)
         return ERROR_NONE;

@@ -11,6 +11,7 @@ struct section {
     struct program program;
     int ranks;          /* 0 when not given */
     int ranks_per_host; /* 0 when not given */
+    int word_count;     /* of the command, which may then hold ":"; 0 when not given */
     struct hostlist hosts, hostfile;
 };
 

@@ -1,5 +1,7 @@
 #include "launch/placement.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "job/cpus.h"
@@ -138,6 +140,17 @@ static enum error place_program(struct placement *placement, const struct option
                      ranks == 1 ? "" : "s", section->program.arguments.items[0]);
 }
 
+/* The list may be cut short, since it must fit in a variable. */
+static char *list_spare_slots(const struct placement *placement) {
+    char list[16 << 10];
+    int length = 0;
+    for (const struct candidate *host = placement->candidates; host; host = host->hh.next)
+        if (host->slots > host->ranks && length + strlen(host->name) + 16 < sizeof list)
+            length += sprintf(list + length, strchr(host->name, ':') ? ",[%s]:%d" : ",%s:%d",
+                              host->name, host->slots - host->ranks);
+    return length ? memory_copy_text(list + 1) : NULL;
+}
+
 enum error placement_make(const struct options *options, struct description *description,
                           int *own_host) {
     struct placement placement = {.description = description};
@@ -145,6 +158,7 @@ enum error placement_make(const struct options *options, struct description *des
     for (int program = 0; program < options->section_count && !error; program++)
         error = place_program(&placement, options, program);
     *own_host = find_candidate(&placement, this_host_name())->index;
+    description->spare_slots = list_spare_slots(&placement);
     int64_t universe = 0;
     struct candidate *host = placement.candidates;
     HASH_CLEAR(hh, placement.candidates);

@@ -16,6 +16,7 @@
 #include "launch/loop.h"
 #include "launch/pmi_store.h"
 #include "launch/signals.h"
+#include "launch/spawned.h"
 
 enum {
     /* After a failure the other ranks may be about to print why, and exit by themselves. */
@@ -89,7 +90,8 @@ static void leave(void *unused) {
 
 static void show_cause(void) {
     char text[REPORT_TEXT_SIZE];
-    if (root.cause.report.what[0])
+    if (root.cause.report.what[0] &&
+        !spawned_report(&root.cause, root.is_ending, root.interrupted_at))
         console_say(text, (size_t)report_format(&root.cause.report, root.cause.place, text));
 }
 
@@ -118,6 +120,11 @@ static void on_signal(int number) {
         interrupt(number, 128 + number, what, NULL);
     else
         signal_ranks(number);
+}
+
+static void abandon(void *unused) {
+    (void)unused;
+    agent_abandon();
 }
 
 static void on_timeout(void *unused) {
@@ -211,6 +218,7 @@ void root_run(const struct description *job, int own_host, int timeout) {
     agent.host = own_host;
     agent_open(&role, job->runs[0].host != own_host || isatty(STDIN_FILENO));
     console_open(job->plan.size, agent_resume, on_console_broken);
+    spawned_watch_parent(abandon);
     if (timeout)
         loop_once((int64_t)timeout * 1000, on_timeout);
     int *others = memory_zeroed((size_t)job->plan.host_count, sizeof *others);

@@ -91,8 +91,11 @@ static bool has_room(const struct bsend_buffer *buffer, int64_t length) {
 }
 
 enum error bsend_send(struct buffer data, struct envelope to) {
-    struct bsend_buffer *buffer =
-        to.context->bsend_buffer ? to.context->bsend_buffer : process_buffer;
+    struct bsend_buffer *buffer = to.context->bsend_buffer;
+    if (!buffer)
+        buffer = *buffer_of_context(to.context->group->session);
+    if (!buffer)
+        buffer = process_buffer;
     if (!buffer)
         return error_set(ERROR_BUFFER, "call MPI_Buffer_attach first",
                          "no buffer is attached for buffered sends");

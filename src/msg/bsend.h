@@ -1,5 +1,6 @@
 /* bsend.h - the space that a user attaches for buffered sends. It is attached to a context or,
- * where context is NULL, to the process. A send uses its context's space if there is one. */
+ * where context is NULL, to the process. A send uses its context's space, or else that of its
+ * group's session, or else the process's. */
 #pragma once
 
 #include "msg/msg.h"

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "msg/context.h"
 
 struct pool group_pool = {.object_size = sizeof(struct group)};
 
@@ -86,6 +87,14 @@ struct group *group_of_list(const int *processes, int size) {
     return group;
 }
 
+struct group *group_in_session(struct group *group, struct context *session) {
+    if (session && group->size > 0 && !group->session) {
+        group->session = session;
+        context_hold(session);
+    }
+    return group;
+}
+
 void group_release(struct group *group) {
     /* Users may free the empty group without ever having been given a reference to it. */
     if (group == empty_group) {
@@ -94,6 +103,8 @@ void group_release(struct group *group) {
     }
     if (!object_drop(&group->object))
         return;
+    if (group->session)
+        context_release(group->session);
     free(group->processes);
     free(group->index);
     pool_give(&group_pool, &group->object);

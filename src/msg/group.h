@@ -1,5 +1,5 @@
 /* group.h - ordered sets of processes. A group never changes once it is made.
- * A process is a number; those of this job are its ranks in the world. */
+ * A process is a number; those of this job are its ranks in the world (see net/contact.h). */
 #pragma once
 
 #include "base/pool.h"
@@ -12,8 +12,9 @@ struct group {
     int size;
     int rank; /* this process's, or UNDEFINED */
     int first, stride;
-    int *processes; /* by rank; NULL when they are first, first + stride and so on */
-    int *index;     /* from process to rank, for a list; built on first use */
+    int *processes;          /* by rank; NULL when they are first, first + stride and so on */
+    int *index;              /* from process to rank, for a list; built on first use */
+    struct context *session; /* held: that of the session which it comes from, or NULL */
 };
 
 extern struct pool group_pool;
@@ -39,5 +40,8 @@ static inline struct group *group_hold(struct group *group) {
     object_hold(&group->object);
     return group;
 }
+
+/* Says which session a new group comes from, unless it is empty or that is settled. Returns it. */
+struct group *group_in_session(struct group *group, struct context *session);
 
 void group_release(struct group *group);

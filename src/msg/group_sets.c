@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "net/contact.h"
 
 static bool contains(struct group *group, int process) {
     return group_rank_of(group, process) != UNDEFINED;
@@ -24,11 +25,9 @@ int group_first_outside(struct group *part, struct group *whole) {
 
 /* A regular list is always stored as a range, so equal groups are stored alike. */
 uint64_t group_digest(const struct group *group) {
-    uint64_t digest = scramble((uint64_t)group->size << 32 | (uint32_t)group->first);
-    if (!group->processes)
-        return scramble(digest + (uint32_t)group->stride);
+    uint64_t digest = scramble((uint64_t)group->size);
     for (int rank = 0; rank < group->size; rank++)
-        digest = scramble(digest + (uint32_t)group->processes[rank]);
+        digest = scramble(digest + process_name(group_process(group, rank)));
     return digest;
 }
 
@@ -99,8 +98,9 @@ static void members_add(struct members *members, struct group *source, struct gr
     }
 }
 
-static struct group *members_finish(struct members *members) {
-    struct group *group = group_of_list(members->processes, members->count);
+static struct group *members_finish(struct members *members, struct context *session) {
+    struct group *group =
+        group_in_session(group_of_list(members->processes, members->count), session);
     free(members->processes);
     return group;
 }
@@ -108,7 +108,7 @@ static struct group *members_finish(struct members *members) {
 static struct group *filtered(struct group *source, struct group *filter, bool inside) {
     struct members members = members_begin((size_t)source->size);
     members_add(&members, source, filter, inside);
-    return members_finish(&members);
+    return members_finish(&members, source->session);
 }
 
 enum error group_union(struct group *first, struct group *second, struct group **result) {
@@ -116,7 +116,7 @@ enum error group_union(struct group *first, struct group *second, struct group *
     for (int rank = 0; rank < first->size; rank++)
         members.processes[members.count++] = group_process(first, rank);
     members_add(&members, second, first, false);
-    *result = members_finish(&members);
+    *result = members_finish(&members, first->session ? first->session : second->session);
     return ERROR_NONE;
 }
 
@@ -158,8 +158,9 @@ static enum error selection_add(struct selection *selection, int rank, int entry
 static enum error selection_finish(struct selection *selection, enum error error,
                                    struct group **result) {
     if (!error)
-        *result = group_of_list(selection->members.processes, selection->members.count);
-    free(selection->members.processes);
+        *result = members_finish(&selection->members, selection->group->session);
+    else
+        free(selection->members.processes);
     free(selection->taken);
     return error;
 }
@@ -201,8 +202,10 @@ static enum error include_one_range(struct group *group, const int range[3],
     int length = 0;
     enum error error = measure_range(group, range, 0, &length);
     if (!error)
-        *result = group_of_range(group_process(group, range[0]),
-                                 length > 1 ? group->stride * range[2] : 1, length);
+        *result =
+            group_in_session(group_of_range(group_process(group, range[0]),
+                                            length > 1 ? group->stride * range[2] : 1, length),
+                             group->session);
     return error;
 }
 

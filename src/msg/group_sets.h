@@ -30,5 +30,5 @@ enum error group_range_excl(struct group *group, int count, int ranges[][3], str
 int group_first_inside(struct group *part, struct group *whole);
 int group_first_outside(struct group *part, struct group *whole);
 
-/* A digest of the members and their order, the same in every process of a job. */
+/* A digest of the members and their order, the same in every process. */
 uint64_t group_digest(const struct group *group);

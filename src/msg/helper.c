@@ -47,7 +47,7 @@ static bool work(void) {
 
 /* Returns whether it was summoned. */
 static bool nap(int64_t length) {
-    bool summonable = !advances_everything && !boot_job.segment->plan.networked;
+    bool summonable = !advances_everything && !net_has_sockets();
     struct timespec limit = {0, summonable ? SUMMONABLE_NAP : length};
     retired = true; /* before we read holders, as helper_hold does the reverse */
     bool for_good = !holders;

@@ -12,10 +12,26 @@ void msg_prepare(void);
 /* Starts messaging in the job that boot_join found, and names this process to the groups. */
 enum error msg_start(void);
 
+/* Messaging starts out paused. While it is, no thread of ours touches the program's memory. */
+enum error msg_resume(void);
+void msg_pause(void);
+
+/* Returns when no request on a context is pending, freed ones included. */
+void msg_settle(const struct context *context);
+
+/* The same for the sends on all contexts of a session's groups; NULL stands for the world model. */
+void msg_settle_sends(const struct context *session);
+
+/* Flushes, before the barrier after which the job's ranks may exit. */
+void msg_prepare_for_end(void);
+
+/* Says that this process may now exit, to those who have no launcher to hear of a crash from. */
+void msg_bid_farewell(void);
+
 /* Returns when everything that was sent has left this process. */
 void msg_flush(void);
 
-/* Ends messaging. Every other rank has finished receiving. */
+/* Ends messaging for good, while it is paused. */
 void msg_stop(void);
 
 /* Who a message goes to or comes from. */

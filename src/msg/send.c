@@ -204,6 +204,10 @@ static const struct request_class single_send = {
 static const struct request_class persistent_send = {
     .start = start, .awaited = awaited, .cancel = cancel, .orphan = orphan, .destroy = destroy};
 
+bool send_is_class_of(const struct request *request) {
+    return request->class == &single_send || request->class == &persistent_send;
+}
+
 static struct request *create(const struct request_class *class, const struct buffer *data,
                               struct envelope to, enum send_mode mode) {
     struct request *request = request_create(class, to.context);

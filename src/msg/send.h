@@ -6,5 +6,7 @@
 /* Turns the eager messages that are still waiting to leave into offers. */
 void send_on_pause(struct peer *peer);
 
+bool send_is_class_of(const struct request *request);
+
 /* Handles ACCEPT, RECEIPT and WITHDRAWN. */
 void send_on_answer(const union wire *wire);

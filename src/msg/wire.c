@@ -4,7 +4,7 @@
 #include "msg/receive.h"
 #include "msg/send.h"
 
-packet_handler *wire_one_sided;
+packet_handler *wire_one_sided, *wire_name_question;
 
 static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
                                       const void *payload, int64_t length) {
@@ -25,6 +25,12 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
         break;
     case WIRE_RESUME:
         flow_on_signal(peer, false);
+        break;
+    case WIRE_FAREWELL:
+        peer->finalised = true;
+        break;
+    case WIRE_NAME_QUESTION:
+        wire_name_question(peer, &wire->header, payload, length);
         break;
     case WIRE_ONE_SIDED:
         wire_one_sided(peer, &wire->header, payload, length);

@@ -26,6 +26,8 @@ enum wire_kind {
     WIRE_WITHDRAWN,
     WIRE_PAUSE, /* only offer from now on */
     WIRE_RESUME,
+    WIRE_FAREWELL, /* the sender has finalised */
+    WIRE_NAME_QUESTION,
     WIRE_ONE_SIDED, /* all the rest of the packet is for wire_one_sided */
 };
 
@@ -75,6 +77,9 @@ static inline void wire_signal(struct peer *peer, enum wire_kind kind, uint64_t 
 
 /* Set by the one-sided layer before it makes a window. */
 extern packet_handler *wire_one_sided;
+
+/* Set by the layer that publishes names, before any packet can come. */
+extern packet_handler *wire_name_question;
 
 /* Passes an incoming packet to the protocol that it belongs to. */
 packet_handler wire_dispatch;

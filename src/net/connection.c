@@ -12,6 +12,7 @@
 #include "base/counters.h"
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "net/contact.h"
 
 #define FIRST_CAUSE_TIME (3 * SECONDS)
 
@@ -135,8 +136,7 @@ void connection_lost(const struct peer *peer, int error) {
     struct timespec pause = {wait / SECONDS, wait % SECONDS};
     while (nanosleep(&pause, &pause) != 0)
         continue;
-    int host = segment_place(boot_job.segment, peer->process).host;
     error_fatal("look for that rank's own messages, and check the network between the hosts",
-                "the connection to rank %d on %s was lost: %s", peer->process,
-                boot_card(host)->name, strerror(error));
+                "the connection to %s was lost: %s", process_describe(peer->process),
+                strerror(error));
 }

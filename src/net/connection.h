@@ -25,6 +25,7 @@ struct connection {
     int fd;
     enum connection_state state;
     bool wants_room;   /* it is watched for writing too */
+    bool outward;      /* it is, or came through, the listener for other jobs */
     struct peer *peer; /* NULL until a hello names it */
     int address;       /* of a dialled one, on the peer's card */
     size_t held;       /* bytes that we have of a handshake message or of unfinished */

@@ -11,6 +11,7 @@
 #include "boot/boot.h"
 #include "job/network.h"
 #include "job/socket.h"
+#include "net/contact.h"
 #include "net/route.h"
 
 #define HEAD_START (50 * MILLISECONDS)
@@ -40,7 +41,7 @@ static const struct card loopback = {
 
 static struct link dials = LIST_EMPTY(dials);
 
-static int start_connecting(const struct card_address *address, uint16_t port) {
+int dial_socket(const struct card_address *address, uint16_t port) {
     int fd;
     while ((fd = socket_begin_connecting(address->bytes, port)) < 0 && errno == EMFILE)
         connection_raise_file_limit();
@@ -72,7 +73,7 @@ static void start_next(struct dial *dial, int64_t now) {
     dial->next_start = now + (dial->started < dial->count ? HEAD_START : HEAD_START_CONNECTED);
     if (is_being_tried(dial, address, CONNECTION_DIALLING))
         return;
-    int fd = start_connecting(&dial->card->addresses[address], dial->port);
+    int fd = dial_socket(&dial->card->addresses[address], dial->port);
     if (fd < 0) {
         note_failure(dial, address, errno);
         return;
@@ -94,24 +95,37 @@ static _Noreturn void give_up(struct dial *dial) {
         length += (size_t)snprintf(tried + length, sizeof tried - length, "%s%s: %s", i ? "; " : "",
                                    text, error ? strerror(error) : "no answer");
     }
-    int host = segment_place(boot_job.segment, dial->peer->process).host;
     error_fatal("if a firewall is in the way, name its open ports in MUSTER_PORT_RANGE; "
                 "MUSTER_INTERFACES chooses the network",
-                "rank %d on %s cannot be reached at port %d (%s)", dial->peer->process,
-                segment_card(boot_job.segment, host)->name, dial->port, tried);
+                "%s cannot be reached at port %d (%s)", process_describe(dial->peer->process),
+                dial->port, tried);
 }
 
-void dial_begin(struct peer *peer) {
+static void aim_at_rank(struct dial *dial) {
     struct segment *segment = boot_job.segment;
-    struct job_place place = segment_place(segment, peer->process);
+    struct job_place place = segment_place(segment, dial->peer->process);
     const struct card *card = boot_card(place.host);
-    struct dial *dial = connection_link(peer)->dial = memory_zeroed(1, sizeof *dial);
-    dial->peer = peer;
     dial->port = card->ports[place.local];
     dial->card = place.host == segment->plan.host ? &loopback : card;
     dial->count =
         route_order(dial->card == &loopback ? &loopback : segment_card(segment, segment->plan.host),
                     dial->card, dial->order);
+}
+
+static void aim_at_contact(struct dial *dial, const struct contact *contact) {
+    const struct card *own = &contact_own_card()->site.card;
+    dial->port = contact->port;
+    dial->card = contact_is_near(contact) ? &loopback : &contact->site->card;
+    dial->count = route_order(dial->card == &loopback ? &loopback : own, dial->card, dial->order);
+}
+
+void dial_begin(struct peer *peer) {
+    struct dial *dial = connection_link(peer)->dial = memory_zeroed(1, sizeof *dial);
+    dial->peer = peer;
+    if (contact_of(peer->process))
+        aim_at_contact(dial, contact_of(peer->process));
+    else
+        aim_at_rank(dial);
     dial->hopeful_at = clock_now();
     list_clear(&dial->attempts);
     list_append(&dials, &dial->link);
@@ -130,10 +144,18 @@ void dial_end(struct peer *peer) {
     peer->tcp->dial = NULL;
 }
 
+static struct job_plan credentials_for(const struct peer *peer) {
+    const struct contact *contact = contact_of(peer->process);
+    return contact ? contact_credentials(contact->site) : boot_job.segment->plan;
+}
+
 static void say_hello(struct dial *dial, struct connection *attempt) {
     struct handshake *handshake = &attempt->handshake;
-    handshake_make_hello(handshake, &boot_job.segment->plan, boot_job.rank, dial->peer->process,
-                         dial->insisting);
+    const struct contact *contact = contact_of(dial->peer->process);
+    struct job_plan plan = credentials_for(dial->peer);
+    int from = contact ? 0 : boot_job.rank;
+    int to = contact ? 1 + (int)(contact->name - contact->job->name) : dial->peer->process;
+    handshake_make_hello(handshake, &plan, from, to, dial->insisting);
     /* If connecting failed, this fails with the reason. */
     if (!connection_write_part(attempt, &handshake->hello, sizeof handshake->hello))
         return;
@@ -143,15 +165,15 @@ static void say_hello(struct dial *dial, struct connection *attempt) {
 }
 
 static void read_answer(struct dial *dial, struct connection *attempt) {
-    const struct job_plan *plan = &boot_job.segment->plan;
+    struct job_plan plan = credentials_for(dial->peer);
     struct handshake *handshake = &attempt->handshake;
     if (!connection_read_part(attempt, &handshake->answer, sizeof handshake->answer))
         return;
-    if (!handshake_check_answer(handshake, plan)) {
+    if (!handshake_check_answer(handshake, &plan)) {
         errno = EPROTO;
         connection_close(attempt);
     } else if (handshake->answer.verdict == HANDSHAKE_WELCOME) {
-        handshake_make_proof(handshake, plan);
+        handshake_make_proof(handshake, &plan);
         if (connection_write_part(attempt, &handshake->proof, sizeof handshake->proof)) {
             connection_prove(attempt);
             dial_end(attempt->peer);

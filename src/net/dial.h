@@ -5,6 +5,9 @@
 
 #include "net/connection.h"
 
+/* A nonblocking socket that has begun to connect, or -1 with errno set. */
+int dial_socket(const struct card_address *address, uint16_t port);
+
 void dial_begin(struct peer *peer);
 
 /* Gives up dialling a peer, if we are: there is a connection, or no more need for one. */

@@ -58,6 +58,14 @@ static enum seat_sleep rouse(struct seat *seat) {
     return sleep;
 }
 
+/* A rank with no bell may have a neighbour that has got one, to listen to other jobs. */
+static int clapper(void) {
+    static int spare = -1;
+    if (bell < 0 && spare < 0)
+        spare = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return bell < 0 ? spare : bell;
+}
+
 void doorbell_wake(struct seat *seat) {
     enum seat_sleep sleep = rouse(seat);
     if (sleep == SEAT_ON_FUTEX) {
@@ -65,7 +73,7 @@ void doorbell_wake(struct seat *seat) {
     } else if (sleep == SEAT_ON_SOCKET) {
         struct sockaddr_un address = {.sun_family = AF_UNIX};
         memcpy(address.sun_path, seat->doorbell, NAME_LENGTH);
-        sendto(bell, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, ADDRESS_LENGTH);
+        sendto(clapper(), "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, ADDRESS_LENGTH);
     }
 }
 
@@ -110,8 +118,9 @@ void doorbell_sleep(int64_t limit) {
     if (bell >= 0 && !polling) {
         sleep_in_poll(&duration);
     } else {
+        enum seat_sleep armed = bell < 0 ? SEAT_ON_FUTEX : SEAT_ON_SOCKET;
         lock_leave();
-        futex(own_seat, FUTEX_WAIT, bell < 0 ? SEAT_ON_FUTEX : SEAT_ON_SOCKET, &duration);
+        futex(own_seat, FUTEX_WAIT, armed, &duration);
         lock_enter();
     }
     sleeping_threads--;

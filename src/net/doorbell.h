@@ -9,7 +9,7 @@
 #include "job/segment.h"
 
 /* With events, a descriptor that turns readable when the network has work, sleep ends on that too.
- * Pass -1 for none. */
+ * Pass -1 for none; it may then be called again, while unarmed. */
 enum error doorbell_start(int events);
 void doorbell_stop(void);
 

@@ -3,7 +3,8 @@
 
 #include "net/connection.h"
 
-void listen_start(int listener);
+/* An outward listener is for the processes of other jobs. There is at most one of each kind. */
+void listen_start(int listener, bool outward);
 void listen_stop(void);
 
 /* Handles an event on the listener, or on an accepted connection that is not proven yet. */

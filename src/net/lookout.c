@@ -32,8 +32,12 @@ void lookout_look(void) {
 }
 
 void lookout_prepare_for_end(void) {
-    if (boot_job.is_unattended && boot_job.place.local == 0)
+    if (boot_job.is_unattended && boot_job.place.local == 0 && !is_ending)
         watch_next_host();
+    is_ending = true;
+}
+
+void lookout_stop_calling(void) {
     is_ending = true;
 }
 

@@ -14,4 +14,7 @@ void lookout_look(void);
 void lookout_prepare_for_end(void);
 bool lookout_is_posted(void);
 
+/* For when ranks may finish each in its own time: no further call is made. */
+void lookout_stop_calling(void);
+
 void lookout_start(void);

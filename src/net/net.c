@@ -3,7 +3,9 @@
 #include "base/memory.h"
 #include "base/stock.h"
 #include "boot/boot.h"
+#include "net/contact.h"
 #include "net/doorbell.h"
+#include "net/listen.h"
 #include "net/lookout.h"
 #include "net/pull.h"
 #include "net/tcp.h"
@@ -16,6 +18,7 @@ enum error net_start(void) {
     int events = -1;
     networked = plan->networked;
     peer_table = memory_zeroed((size_t)plan->size, sizeof(void *));
+    contact_start();
     shm_start();
     pull_start();
     lookout_start();
@@ -23,7 +26,28 @@ enum error net_start(void) {
     return error ? error : doorbell_start(events);
 }
 
+enum error net_open_outward(void) {
+    int events, listener;
+    if (contact_own_card())
+        return ERROR_NONE;
+    if (!networked) {
+        enum error error = tcp_start(&events);
+        if (error || (error = doorbell_start(events)))
+            return error;
+        networked = true;
+    }
+    enum error error = contact_open(&listener);
+    if (!error)
+        listen_start(listener, true);
+    return error;
+}
+
+bool net_has_sockets(void) {
+    return networked;
+}
+
 void net_expect_hangups(void) {
+    lookout_stop_calling();
     tcp_expect_hangups();
 }
 

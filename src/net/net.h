@@ -7,7 +7,13 @@
 
 enum error net_start(void);
 
-/* Says that peers may hang up from now on. */
+/* Lets other jobs call this process, unless they can already. No thread may be asleep. */
+enum error net_open_outward(void);
+
+/* Whether packets may come over TCP. */
+bool net_has_sockets(void);
+
+/* Says that this job's ranks may hang up from now on. */
 void net_expect_hangups(void);
 
 /* Returns when what has been sent can no longer be lost. Drops what has not. */

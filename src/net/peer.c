@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
+#include "net/contact.h"
 #include "net/copy.h"
 #include "net/shm.h"
 
@@ -11,7 +12,7 @@ struct peer *peer_known;
 
 struct peer *peer_create(int process) {
     const struct job_plan *plan = &boot_job.segment->plan;
-    struct job_place place = segment_place(boot_job.segment, process);
+    struct job_place place = process_place(process);
     bool shares_memory = process == boot_job.rank || (place.host == plan->host && !plan->tcp_only);
     struct peer *peer = memory_zeroed(1, sizeof *peer);
     peer->process = process;

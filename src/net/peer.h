@@ -44,6 +44,7 @@ struct peer {
     struct sink sink;
     struct link busy; /* among the peers with a backlog */
     struct peer *next_known;
+    bool finalised; /* it has said so, and may hang up */
 };
 
 /* Handles the start of a packet. payload is all length bytes of it, valid during the call; when it

@@ -1,14 +1,17 @@
 #include "net/tcp.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "boot/boot.h"
+#include "net/contact.h"
 #include "net/dial.h"
 #include "net/listen.h"
 #include "net/reminder.h"
@@ -36,8 +39,8 @@ enum error tcp_start(int *events) {
     if (connection_events < 0)
         return error_set(ERROR_OTHER, "raise the open-file limit (`ulimit -n`)",
                          "connections cannot be watched: %s", strerror(errno));
-    hangups_expected = false;
-    listen_start(boot_job.listener);
+    if (boot_job.listener >= 0)
+        listen_start(boot_job.listener, false);
     return ERROR_NONE;
 }
 
@@ -45,9 +48,30 @@ void tcp_expect_hangups(void) {
     hangups_expected = true;
 }
 
+void tcp_watch(int fd, unsigned events) {
+    static struct connection ignored = {.state = CONNECTION_CLOSED};
+    epoll_ctl(connection_events, events ? EPOLL_CTL_ADD : EPOLL_CTL_DEL, fd,
+              &(struct epoll_event){events, {&ignored}});
+}
+
+/* Word that a process has finalised may still come, on a second connection. */
+static bool may_hang_up(const struct connection *connection) {
+    const struct contact *contact = contact_of(connection->peer->process);
+    if (connection->peer->finalised)
+        return true;
+    if (contact ? !contact->job || !contact->job->bonds
+                : hangups_expected && !connection_shows_death(connection))
+        return true;
+    for (struct link *link = connections_proven.next; link != &connections_proven;
+         link = link->next)
+        if (link != &connection->link && ((struct connection *)link)->peer == connection->peer)
+            return true;
+    return false;
+}
+
 static void end(struct connection *connection) {
     struct peer *peer = connection->peer;
-    if (!hangups_expected || connection_shows_death(connection))
+    if (!may_hang_up(connection))
         connection_lost(peer, errno);
     if (peer->tcp->out == connection) {
         peer->tcp->out = NULL;
@@ -61,9 +85,12 @@ static void end(struct connection *connection) {
 bool tcp_flush(struct peer *peer) {
     struct tcp_link *link = connection_link(peer);
     if (unlikely(!link->out)) {
-        if (peer->backlog && !link->dial && !link->hung_up)
+        bool dropping = link->hung_up && peer->backlog; /* nobody is left to read it */
+        while (link->hung_up && peer->backlog)
+            peer_finish_transfer(peer);
+        if (peer->backlog && !link->dial)
             dial_begin(peer);
-        return false;
+        return dropping;
     }
     if (link->out->wants_room)
         return false;
@@ -147,11 +174,14 @@ int64_t tcp_limit_sleep(int64_t limit) {
 
 static void drain(struct connection *connection) {
     char rest[4096];
-    ssize_t got;
-    do {
-        poll(&(struct pollfd){.fd = connection->fd, .events = POLLIN}, 1, -1);
-        got = recv(connection->fd, rest, sizeof rest, 0);
-    } while (got > 0 || (got < 0 && errno == EAGAIN));
+    for (;;) {
+        int unacknowledged = 0; /* counts our half-close too */
+        ssize_t got = recv(connection->fd, rest, sizeof rest, 0);
+        if (got == 0 || (got < 0 && errno != EAGAIN) ||
+            ioctl(connection->fd, SIOCOUTQ, &unacknowledged) != 0 || unacknowledged <= 1)
+            break;
+        poll(&(struct pollfd){.fd = connection->fd, .events = POLLIN}, 1, 1);
+    }
     connection_close(connection);
 }
 

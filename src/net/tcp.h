@@ -8,8 +8,11 @@
 enum error tcp_start(int *events);
 void tcp_expect_hangups(void);
 
-/* Half-closes each connection and reads it to its end: closing one with unread data would reset
- * it, and throw away what we sent last. */
+/* Makes these poll events on some other descriptor end a sleep too. With none, that stops. */
+void tcp_watch(int fd, unsigned events);
+
+/* Half-closes each connection, and reads it until it ends or the other host has all that we sent:
+ * closing one with unread data would reset it, and throw away what we sent last. */
 void tcp_stop(void);
 
 /* Writes some of the peer's backlog. Returns whether the socket took any. */
