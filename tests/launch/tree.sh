@@ -18,6 +18,14 @@ test_hosts_start_each_other_as_a_tree() {
     assert_equal "$(sort "$SCRATCH/logins" | xargs)" 'n1 n2 n1 n4 n2 n3 n5 n6 n5 n7 root n1 root n5'
 }
 
+test_collectives_on_uneven_hosts() {
+    use_remote_shell
+    for program in coll/movement coll/reductions coll/many_communicators pt2pt/crowd; do
+        run mpiexec -host n1:2,n2:1,n3:4,n4:1,n5:3 "$BUILD/tests/mpi/$program"
+        assert_success
+    done
+}
+
 test_the_root_starts_the_hosts_that_others_cannot() {
     use_remote_shell '[ -z "$PLAYED_HOST" ] || exit 255'
     seq 100000 >in

@@ -2,6 +2,8 @@
  * arguments that describe them to the plain, v and w forms. */
 #pragma once
 
+#include <limits.h>
+
 #include "collective.h"
 
 /* The same integers under three type maps. */
@@ -61,10 +63,10 @@ static inline void blocks_clear(struct blocks *blocks) {
 /* Writes one block of image, which is the memory or what is expected of it. */
 static inline void blocks_write(const struct blocks *blocks, int *image, int block, int from,
                                 int to, enum round round) {
-    int value = ((from * 2 * MOST_RANKS + to) * ROUNDS + (int)round) << 19;
+    unsigned value = ((from * 2 * MOST_RANKS + to) * ROUNDS + round) * 2654435761U;
     int *at = image + (size_t)blocks->offsets[block] * blocks->stride;
     for (int i = 0, length = blocks->lengths[block], stride = blocks->stride; i < length; i++)
-        at[(size_t)i * stride] = value + i;
+        at[(size_t)i * stride] = (int)((value + i) & INT_MAX);
 }
 
 /* Data to send, which the call must leave as it is. */

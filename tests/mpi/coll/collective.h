@@ -4,7 +4,7 @@
 
 #include "check.h"
 
-enum { MOST_RANKS = 16, GAP = -1 };
+enum { MOST_RANKS = 70, GAP = -1 };
 
 /* A body runs once per round, with fresh data in the same buffers. */
 enum round { BLOCKING, NONBLOCKING, PERSISTENT, PERSISTENT_AGAIN, ROUNDS };
@@ -73,13 +73,24 @@ static inline void run_on(void (*test)(const struct team *), const char *name, M
     test(&team);
 }
 
-/* The world; two parts of unequal size in reverse order; and those parts against each other. */
+/* Whether to leave out the next trial. A large job has time for a sample, the same on every rank.
+ */
+static inline int skips_trial(void) {
+    static int trials;
+    return world_size > 8 && ++trials % (world_size > 64 ? 23 : 11) != 0;
+}
+
+/* The world; the world with neighbours far apart, as if dealt out to hosts in turn; two parts of
+ * unequal size in reverse order; and those parts against each other. */
 static inline void on_every_team(void (*test)(const struct team *)) {
     CHECK(world_size <= MOST_RANKS);
     run_on(test, "the world", MPI_COMM_WORLD, 0);
     if (world_size == 1)
         return;
-    MPI_Comm part, inter;
+    MPI_Comm dealt, part, inter;
+    MPI_Comm_split(MPI_COMM_WORLD, 0, (world_rank + 1) % 3, &dealt);
+    run_on(test, "the world dealt out", dealt, 0);
+    MPI_Comm_free(&dealt);
     int side = world_rank % 3 == 1, other_leader = world_size - 1;
     while ((other_leader % 3 == 1) == side)
         other_leader--;

@@ -1,7 +1,7 @@
 /* Broadcast, gather, scatter, allgather and alltoall, with their v and w forms, put each block
  * where it belongs and touch nothing else: in place, with zero counts, and with type maps that
  * differ from rank to rank.
- * Ranks: 1 2 3 8 5 */
+ * Ranks: 1 2 3 8 37 67 5 */
 #include "blocks.h"
 
 enum call {
@@ -144,7 +144,7 @@ static void fill(struct trial *trial, enum round round) {
 
 static void try(const struct team *team, const struct shape *shape, int length, int variant) {
     int mixed = variant & 1, in_place = variant & 2;
-    if (in_place && (team->is_inter || shape == &shapes[BCAST]))
+    if ((in_place && (team->is_inter || shape == &shapes[BCAST])) || skips_trial())
         return;
     struct trial trial = {.team = team, .shape = shape, .length = length};
     trial.root = choose_root(team, length + variant);

@@ -1,7 +1,7 @@
 /* Reduce, allreduce, both reduce-scatters and both scans combine the right ranks' data in rank
  * order: in place, with zero counts, and with a user's operation that does not commute, on a
  * datatype with gaps.
- * Ranks: 1 2 3 8 5 */
+ * Ranks: 1 2 3 8 37 67 5 */
 #include "collective.h"
 
 enum call { REDUCE, ALLREDUCE, SCATTER_BLOCK, SCATTER, SCAN, EXSCAN, CALLS };
@@ -140,7 +140,7 @@ static void write_combined(const struct trial *trial, int *memory, int first, in
     struct element period[PERIOD];
     for (int i = 0; i < PERIOD && i < length; i++)
         for (int j = 0; j < count; j++) {
-            unsigned seed = ((first + i) % PERIOD * 64 + id + j) * ROUNDS + round;
+            unsigned seed = ((first + i) % PERIOD * 2 * MOST_RANKS + id + j) * ROUNDS + round;
             struct element next = {seed * 2654435761U | 1, seed * 40503U};
             period[i] = j ? trial->method->combine(period[i], next) : next;
         }
@@ -174,6 +174,8 @@ static void run_rounds(const struct trial *trial) {
 
 static void try(const struct team *team, enum call which, const struct method *method, int length) {
     for (int in_place = 0; in_place <= !team->is_inter; in_place++) {
+        if (skips_trial())
+            continue;
         struct trial trial = {.team = team, .method = method, .call = which};
         trial.root = choose_root(team, length + in_place + (int)(method - methods));
         trial.in_place = in_place && (which != REDUCE || trial.root.is_root);
