@@ -73,6 +73,16 @@ static void advance(struct peer *peer, int64_t written) {
     }
 }
 
+/* The result for a call that moved nothing. Where a copy would have crashed, the kernel only fails,
+ * and the connection lives on. */
+static int64_t failure(const char *operation) {
+    if (errno == EFAULT)
+        error_fatal("check the call's count and datatype, and keep the buffer until it completes",
+                    "the buffer of a %s reaches into memory that the program may not use",
+                    operation);
+    return errno == EAGAIN ? 0 : -1;
+}
+
 int64_t stream_write(struct peer *peer) {
     struct gather gather;
     gather.count = 0;
@@ -87,7 +97,7 @@ int64_t stream_write(struct peer *peer) {
                                                gather.parts[0].iov_len, MSG_NOSIGNAL)
                                         : sendmsg(fd, &message, MSG_NOSIGNAL);
     if (written < 0)
-        return errno == EAGAIN ? 0 : -1;
+        return failure("send");
     advance(peer, written);
     return written;
 }
@@ -144,5 +154,5 @@ int64_t stream_read(struct connection *connection, packet_handler *handler) {
     }
     if (got == 0)
         errno = ECONNRESET;
-    return got > 0 ? got : errno == EAGAIN ? 0 : -1;
+    return got > 0 ? got : failure("receive");
 }

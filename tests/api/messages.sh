@@ -35,6 +35,10 @@ test_failed_request_does_not_wait_for_the_others() {
     assert_mistake truncated 'MPI_Waitall failed' 'request 0 failed with MPI_ERR_TRUNCATE'
 }
 
+test_unreadable_buffer_does_not_hang_a_socket() {
+    MUSTER_NET=tcp assert_mistake unreadable 'rank 1' 'buffer of a send' 'count and datatype'
+}
+
 test_abort_code_whose_low_byte_is_zero_still_fails() {
     assert_mistake abort 'MPI_Abort was called on rank 1' 'error code 256'
 }

@@ -1,6 +1,7 @@
 /* mistake NAME: makes one mistake under the default error handler; rank 1 does, where it can. */
 #include <mpi.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void make(const char *mistake) {
     int data[2] = {0};
@@ -11,6 +12,9 @@ static void make(const char *mistake) {
         MPI_Barrier((MPI_Comm)MPI_INT);
     if (!strcmp(mistake, "abort"))
         MPI_Abort(MPI_COMM_WORLD, 256);
+    if (!strcmp(mistake, "unreadable"))
+        MPI_Send(mmap(NULL, 60000, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 60000, MPI_BYTE,
+                 0, 0, MPI_COMM_WORLD);
     if (!strcmp(mistake, "truncated")) {
         MPI_Irecv(data, 1, MPI_INT, 0, 0, MPI_COMM_SELF, &requests[0]);
         MPI_Irecv(data, 1, MPI_INT, 0, 1, MPI_COMM_SELF, &requests[1]); /* never matched */
