@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <linux/futex.h>
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -77,8 +78,10 @@ void doorbell_wake(struct seat *seat) {
     }
 }
 
+/* A thread that was woken on its way into the kernel notices that only by the unarmed seat, so the
+ * seat stays unarmed until all are back. */
 bool doorbell_arm(void) {
-    if (atomic_load(&own_seat->sleep) != SEAT_AWAKE)
+    if (atomic_load(&own_seat->sleep) != SEAT_AWAKE || sleeping_threads)
         return false;
     atomic_fetch_add(&boot_job.segment->sleepers, 1);
     atomic_store(&own_seat->sleep, bell < 0 ? SEAT_ON_FUTEX : SEAT_ON_SOCKET);
@@ -112,6 +115,12 @@ static void sleep_in_poll(const struct timespec *limit) {
 }
 
 void doorbell_sleep(int64_t limit) {
+    if (atomic_load(&own_seat->sleep) == SEAT_AWAKE) {
+        lock_leave();
+        sched_yield();
+        lock_enter();
+        return;
+    }
     struct timespec duration = {limit / SECONDS, limit % SECONDS};
     counters[COUNTER_SLEEPS]++;
     sleeping_threads++;

@@ -13,7 +13,7 @@
 enum error doorbell_start(int events);
 void doorbell_stop(void);
 
-/* Returns whether it was unarmed before. */
+/* Returns whether this call armed it. It may decline, and the sleep then ends at once. */
 bool doorbell_arm(void);
 
 /* Wakes this process's own sleeping threads, too. */
