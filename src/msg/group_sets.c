@@ -23,7 +23,6 @@ int group_first_outside(struct group *part, struct group *whole) {
     return part == whole ? UNDEFINED : first_rank(part, whole, false);
 }
 
-/* A regular list is always stored as a range, so equal groups are stored alike. */
 uint64_t group_digest(const struct group *group) {
     uint64_t digest = scramble((uint64_t)group->size);
     for (int rank = 0; rank < group->size; rank++)

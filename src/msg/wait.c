@@ -140,17 +140,26 @@ struct waiter {
     int64_t idle_since; /* 0 until the first look at the clock */
 };
 
-static void sleep_until_woken(struct waiter *waiter) {
-    bool just_armed = doorbell_arm();
+/* As doorbell_arm. The caller then looks for work once more. */
+static bool arm(void) {
     armed = true;
+    return doorbell_arm();
+}
+
+/* Nobody rings when a sender leaves its wait with our data unsent. */
+static void sleep_armed(bool just_armed) {
+    doorbell_sleep(net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+}
+
+static void sleep_until_woken(struct waiter *waiter) {
+    bool just_armed = arm();
     if (net_poll_all(wire_dispatch) || poll() || waiter->ready(waiter->argument)) {
         wait_notify();
         waiter->idle_turns = 0;
         return;
     }
     lookout_look();
-    /* Nobody rings when a sender leaves its wait with our data unsent. */
-    doorbell_sleep(net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+    sleep_armed(just_armed);
     if (net_poll_all(wire_dispatch))
         waiter->idle_turns = 0;
 }
@@ -160,13 +169,11 @@ bool wait_advance(void) {
 }
 
 void wait_doze(bool (*work)(void)) {
-    bool just_armed = doorbell_arm();
-    armed = true;
+    bool just_armed = arm();
     if (net_poll_all(wire_dispatch) || work())
         wait_notify();
     else
-        doorbell_sleep(
-            net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+        sleep_armed(just_armed);
 }
 
 static bool keeps_core(struct waiter *waiter, int64_t now) {

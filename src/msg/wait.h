@@ -19,12 +19,6 @@ void wait_test(void);
 /* Makes progress until ready(argument): spins, then yields, then sleeps until woken. */
 void wait_until(bool (*ready)(void *argument), void *argument);
 
-/* For the helper thread: one poll, and whether it got anything done. */
-bool wait_advance(void);
-
-/* For the helper thread: sleeps until there may be something to do, unless work finds some now. */
-void wait_doze(bool (*work)(void));
-
 /* The same, for a caller who has found it not ready, and knows which ranks it waits for. Where
  * ranks outnumber cores, a wait yields at once, unless is_near says that those ranks are about to
  * act from other cores. */
@@ -34,6 +28,12 @@ void wait_until_near(bool (*ready)(void *argument), bool (*is_near)(void *argume
 /* For is_near: where another rank of this host is. */
 bool wait_shares_core(const struct seat *seat);
 bool wait_runs_elsewhere(const struct seat *seat);
+
+/* For the helper thread: one poll, and whether it got anything done. */
+bool wait_advance(void);
+
+/* For the helper thread: sleeps until there may be something to do, unless work finds some now. */
+void wait_doze(bool (*work)(void));
 
 /* How many times a caller may look for one thing in a tight loop before it calls wait_until. Now
  * and then it is 0, so that a program whose looks always succeed still makes other progress. */
