@@ -12,7 +12,8 @@ foreach(name mpicxx mpic++ mpiCC)
 endforeach()
 
 add_library(substitute MODULE ${launch_folder}/substitute_audit_main.c
-                              ${launch_folder}/substitute_rules.c)
+                              ${launch_folder}/substitute_rules.c
+                              ${launch_folder}/substitute_symbols.c)
 target_include_directories(substitute PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(substitute PRIVATE -ffreestanding -fno-stack-protector -fno-sanitize=all)
 target_link_options(substitute PRIVATE -nostartfiles -fno-sanitize=all -Wl,-z,noseparate-code)

@@ -9,15 +9,17 @@
 #include <unistd.h>
 
 #include "launch/substitute_rules.h"
+#include "launch/substitute_symbols.h"
 
 #define EXPORTED __attribute__((visibility("default")))
+#define JAVA_OPTION "-Xbootclasspath/a:"
 #define TUNABLES "GLIBC_TUNABLES="
 #define TLS_TUNABLE "glibc.rtld.optional_static_tls="
 
 enum { STATUS_CANNOT_RUN = 126, TLS_ALWAYS_SPARE = 1024 };
 
 static char **arguments, **environment;
-static bool program_started;
+static bool program_started, has_stand_in;
 
 static long system_call(long number, long first, long second, long third, long fourth) {
 #if defined(__x86_64__)
@@ -107,13 +109,13 @@ static const struct foreign_library *library_behind(const char *path) {
 }
 
 /* A program that has started sees its dlopen fail, and may have another way. */
-static void refuse(const struct foreign_library *library) {
+static void refuse(const char *lacking) {
     static struct text message;
     cut(&message, 0);
     append(&message, "muster: could not load the libraries of ");
     append(&message, arguments[0] ? arguments[0] : "the program");
     append(&message, ".\n  Cause: it needs ");
-    append(&message, library->soname);
+    append(&message, lacking);
     append(&message, SUBSTITUTE_LACK ".\n  To fix: " SUBSTITUTE_FIX ".\n");
     system_call(SYS_write, STDERR_FILENO, (long)message.bytes, (long)message.length, 0);
     if (!program_started)
@@ -133,10 +135,20 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) 
     cut(&stand_in, folder_length);
     append(&stand_in, library->folder);
     append(&stand_in, library->soname);
-    if (system_call(SYS_faccessat, AT_FDCWD, (long)stand_in.bytes, R_OK, 0) == 0)
-        return stand_in.bytes;
-    refuse(library);
-    return NULL;
+    if (system_call(SYS_faccessat, AT_FDCWD, (long)stand_in.bytes, R_OK, 0) != 0) {
+        refuse(library->soname);
+        return NULL;
+    }
+    has_stand_in = true;
+    return stand_in.bytes;
+}
+
+static void check_symbols(const struct link_map *newest) {
+    while (newest->l_prev)
+        newest = newest->l_prev;
+    const char *name = substitute_missing_symbol(newest);
+    if (name)
+        refuse(name);
 }
 
 /* ---- Static thread-local storage ----
@@ -209,7 +221,39 @@ EXPORTED unsigned la_objopen(struct link_map *library, Lmid_t space, uintptr_t *
     needed += size;
     if (size && needed > TLS_ALWAYS_SPARE && needed > reserved_storage())
         restart_with_storage(needed + TLS_ALWAYS_SPARE);
+    if (has_stand_in && !program_started && space == LM_ID_BASE)
+        check_symbols(library);
     return 0; /* no symbol binding is watched, so calls cost what they always do */
+}
+
+/* ---- Java ----
+ * A Java launcher is started afresh with mpi.jar after the JDK's own classes. Unlike a variable,
+ * that works with -cp and -jar, leaves the class path alone, and makes Java print no note. */
+
+static bool is_java(const char *path) {
+    const char *rest = substitute_after(substitute_last_part(path), "java");
+    return rest && !*rest;
+}
+
+static void restart_java_with_jar(void) {
+    static struct text option, program;
+    read_link("/proc/self/exe", &program);
+    cut(&stand_in, folder_length);
+    append(&stand_in, "mpi.jar");
+    append(&option, JAVA_OPTION);
+    append(&option, stand_in.bytes);
+    size_t count = 1;
+    for (; arguments[count]; count++)
+        if (substitute_after(arguments[count], option.bytes))
+            return;
+    if (!is_java(program.bytes) ||
+        system_call(SYS_faccessat, AT_FDCWD, (long)stand_in.bytes, R_OK, 0) != 0)
+        return;
+    char *amended[count + 2];
+    for (size_t i = 0; i <= count; i++)
+        amended[i + (i > 0)] = arguments[i];
+    amended[1] = option.bytes;
+    system_call(SYS_execve, (long)program.bytes, (long)amended, (long)environment, 0);
 }
 
 /* ---- Start ---- */
@@ -232,5 +276,7 @@ EXPORTED unsigned la_version(unsigned version) {
         if (substitute_is_launcher_mark(*entry))
             return 0;
     find_own_folder();
+    if (arguments[0] && is_java(arguments[0]))
+        restart_java_with_jar();
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }

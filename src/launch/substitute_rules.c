@@ -42,12 +42,17 @@ const char *substitute_after(const char *text, const char *prefix) {
     return text;
 }
 
-/* The last part of path when it may name an MPI's library, and else the empty text. */
-static const char *candidate_name(const char *path) {
+const char *substitute_last_part(const char *path) {
     const char *name = path;
     for (; *path; path++)
         if (*path == '/')
             name = path + 1;
+    return name;
+}
+
+/* The last part of path when it may name an MPI's library, and else the empty text. */
+static const char *candidate_name(const char *path) {
+    const char *name = substitute_last_part(path);
     return substitute_after(name, "libmpi") || substitute_after(name, "liboshmem") ? name : "";
 }
 

@@ -27,3 +27,6 @@ bool substitute_is_launcher_mark(const char *entry);
 
 /* What follows prefix in text, or NULL when text starts otherwise. */
 const char *substitute_after(const char *text, const char *prefix);
+
+/* What follows the last slash, or all of path. */
+const char *substitute_last_part(const char *path);

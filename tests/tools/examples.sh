@@ -23,3 +23,10 @@ test_heat() {
         assert_output "after 2000 steps the rod averages 39.0674 degrees"
     done
 }
+
+test_python_ring() {
+    /usr/bin/python3 -c 'import mpi4py' 2>/dev/null || skip "python3-mpi4py is not installed"
+    run mpiexec -n 3 /usr/bin/python3 "$SOURCE/examples/ring.py"
+    assert_success
+    assert_output "the list visited ranks 0 1 2"
+}
