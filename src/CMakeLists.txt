@@ -1,7 +1,7 @@
 muster_layer(base)
-# Linked statically, so that a job on one host never loads it.
-find_library(SODIUM_ARCHIVE libsodium.a REQUIRED)
-muster_layer(job base ${SODIUM_ARCHIVE})
+# Linked statically, so that a job on one host never loads it. Some distributions have no archives.
+find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
+muster_layer(job base ${SODIUM_LIBRARY})
 muster_layer(boot job)
 muster_layer(type base)
 # Reductions are vectorised by the compiler, and give the same bits with every instruction set.
@@ -13,8 +13,8 @@ muster_layer(coll msg)
 muster_layer(comm coll)
 muster_layer(rma comm)
 # Linked statically too: each shared library that mpiexec loads adds to every job's start-up.
-find_library(EVENT_ARCHIVE libevent_core.a REQUIRED)
-muster_layer(launch job ${EVENT_ARCHIVE})
+find_library(EVENT_LIBRARY NAMES libevent_core.a event_core REQUIRED)
+muster_layer(launch job ${EVENT_LIBRARY})
 add_executable(mpiexec launch/mpiexec_main.c)
 target_link_libraries(mpiexec launch)
 target_link_options(mpiexec PRIVATE -Wl,-z,now) # binding late would copy pages after the fork

@@ -126,7 +126,7 @@ static enum error take_setting(const struct use *use) {
             nearest = variable;
     }
     if (strcmp(name, nearest) != 0)
-        return error_set(ERROR_ARG, "see `mpiexec --help` for the settings",
+        return error_set(ERROR_ARG, "`muster info` lists the settings",
                          "there is no setting %s; the nearest is %s", name, nearest);
     setenv(name, equals + 1, true);
     return ERROR_NONE;
@@ -196,7 +196,7 @@ static const struct option {
     {"x", "NAME[=VALUE]", take_variable, "set a variable for this program"},
     {"env", "NAME VALUE", take_variable, "the same"},
     {"genv", "NAME VALUE", take_common_variable, "set a variable for every program"},
-    {"set", "NAME=VALUE", take_setting, "change one of the settings below"},
+    {"set", "NAME=VALUE", take_setting, "change a setting, as in net=tcp"},
     {"bind-to", "none", take_binding, "never pin ranks to cores"},
     {"timeout", "SECONDS", take_timeout, "end the job after this time (or MPIEXEC_TIMEOUT)"},
     {"launcher-exec bootstrap-exec", "COMMAND", take_remote_shell, "use this in place of ssh"},
@@ -306,18 +306,6 @@ static void print_option(FILE *output, const struct option *option) {
     fprintf(output, "%*s%s\n", 31 - column, "", option->help);
 }
 
-static void print_wrapped(FILE *output, const char *text) {
-    enum { WIDTH = 86 };
-    while (strlen(text) > WIDTH) {
-        const char *space = memrchr(text, ' ', WIDTH);
-        if (!space)
-            break;
-        fprintf(output, "      %.*s\n", (int)(space - text), text);
-        text = space + 1;
-    }
-    fprintf(output, "      %s\n", text);
-}
-
 void options_print_help(FILE *output) {
     fputs("Usage: mpiexec [OPTION...] PROGRAM [ARGUMENT...] [: [OPTION...] PROGRAM ...]\n"
           "Runs the programs as the ranks of one MPI job.\n\n"
@@ -326,13 +314,5 @@ void options_print_help(FILE *output) {
     for (size_t i = 0; i < COUNT_OF(table); i++)
         if (table[i].help)
             print_option(output, &table[i]);
-    fputs("\nSettings, as variables or as in `--set net=tcp`, with their defaults:\n", output);
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const struct setting_definition *definition = &setting_definitions[setting];
-        fprintf(output, "  %s=%s", definition->variable, definition->fallback);
-        if (definition->choices)
-            fprintf(output, "  (%s)", definition->choices);
-        fputc('\n', output);
-        print_wrapped(output, definition->help);
-    }
+    fputs("\n`muster info` lists the settings, and `man mpiexec` explains them.\n", output);
 }

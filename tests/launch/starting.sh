@@ -107,7 +107,7 @@ test_help_and_version() {
     run mpiexec --help
     assert_success
     assert_contains "$OUT" '--hostfile'
-    assert_contains "$OUT" 'MUSTER_NET=auto'
+    assert_contains "$OUT" 'muster info'
     run mpirun --version
     assert_success
     assert_count "$OUT" '^mpiexec \(Muster\) [0-9.]+$' 1

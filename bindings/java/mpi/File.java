@@ -75,7 +75,11 @@ public final class File extends Handle implements Shared {
         elementType = element;
     }
 
-    public FileView getView() throws MPIException {
+    public FileView getView() {
+        return Attempt.unchecked(this::readView);
+    }
+
+    private FileView readView() throws MPIException {
         Call call = Call.on(this).result().result().result();
         String representation = call.runForText("File_get_view", MPI.MAX_DATAREP_STRING);
         long displacement = call.longResult(0), element = call.longResult(1),
