@@ -1,7 +1,7 @@
 /* In each round some ranks send to many at once, at random and past the receivers' budget: short
  * and long messages, synchronous ones, and ones that are cut short. Some receives are posted early
- * and some late. Between rounds, rings fall idle for long enough to be no longer watched. Ranks: 3
- * 67 12 */
+ * and some late. Between rounds, rings fall idle for long enough to be no longer watched.
+ * Ranks: 3 67 12 */
 #include "message.h"
 
 enum { ROUNDS = 6, MESSAGES = 400, IDLE_PROBES = 9000 };
