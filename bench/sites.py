@@ -1,8 +1,10 @@
-"""Where jobs run: this machine, or two hosts of the tests' cluster."""
+"""Where jobs run: this machine, or hosts of the tests' cluster."""
 
 import os
+import shutil
 import subprocess
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,17 +32,42 @@ def this_machine() -> Site:
 
 
 @contextmanager
-def two_hosts(shared_folders: Sequence[Path]) -> Iterator[Site]:
+def cluster(arguments: Sequence[str], settings: Mapping[str, str]) -> Iterator[tuple[str, ...]]:
+    """Brings up a testbed of our own, and yields the command that drives it."""
     testbed = ("env", f"TESTBED_NAME=bench{os.getpid()}", str(TESTBED))
-    environment = os.environ | {"TESTBED_SHARE": " ".join(map(str, shared_folders))}
+    environment = {**os.environ, **settings}
     if os.geteuid() != 0:
         raise Unavailable("the test cluster needs root")
     try:
-        command = [*testbed, "up", "1", "ssh"]
+        command = [*testbed, "up", *arguments]
         up = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
         if up.returncode != 0:
             raise Unavailable(up.stderr.strip())
-        hosts = ("tb0", "tb1")
-        yield Site(hosts, tuple((*testbed, "on", host) for host in hosts))
+        yield testbed
     finally:
         subprocess.run([*testbed, "down"], check=True)
+
+
+@contextmanager
+def two_hosts(shared_folders: Sequence[Path]) -> Iterator[Site]:
+    with cluster(["1", "ssh"], {"TESTBED_SHARE": " ".join(map(str, shared_folders))}) as testbed:
+        hosts = ("tb0", "tb1")
+        yield Site(hosts, tuple((*testbed, "on", host) for host in hosts))
+
+
+@contextmanager
+def slurm(
+    build: Path, source: Path, nodes: int, settings: Mapping[str, str]
+) -> Iterator[tuple[str, ...]]:
+    """Yields what goes before a command to run it as a user of a Slurm cluster.
+
+    Muster is on that user's PATH, and so is the source, built as `program`.
+    """
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as prefix:
+        for folder in ("bin", "include", "lib"):
+            shutil.copytree(build / folder, Path(prefix, folder), symlinks=True)
+        compiler = [f"{prefix}/bin/mpicc", "-O2", "-D_GNU_SOURCE", "-rdynamic"]
+        subprocess.run([*compiler, source, "-o", f"{prefix}/bin/program"], check=True)
+        subprocess.run(["chmod", "-R", "a+rX", prefix], check=True)
+        with cluster([str(nodes), "slurm"], settings) as testbed:
+            yield (*testbed, "run", "env", "-C", prefix, f"PATH={prefix}/bin:/usr/bin:/bin")
