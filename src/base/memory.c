@@ -1,8 +1,11 @@
 #include "base/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/error.h"
 
@@ -19,6 +22,15 @@ NOINLINE void *memory_allocate(size_t size) {
 
 void *memory_zeroed(size_t count, size_t size) {
     return checked(calloc(count ? count : 1, size), count * size);
+}
+
+/* calloc writes its zeros wherever it does not know the pages to be fresh. */
+void *memory_sparse(size_t count, size_t size) {
+    char *memory = memory_zeroed(count, size);
+    size_t page = (size_t)getpagesize(), skipped = -(uintptr_t)memory % page;
+    if (count * size >= skipped + page)
+        madvise(memory + skipped, (count * size - skipped) / page * page, MADV_DONTNEED);
+    return memory;
 }
 
 void *memory_resize(void *memory, size_t count, size_t size) {

@@ -187,6 +187,8 @@ static enum error start(struct pmi_client *client, int version) {
 }
 
 enum error pmi_open(struct pmi_client *client, int version) {
+    if (!version && getenv("HYDRA_BSTRAP_PROXY_ID")) /* Intel MPI's launcher accepts 2, then dies */
+        version = 1;
     if (version)
         return start(client, version);
     int64_t patience = client->patience;

@@ -84,8 +84,12 @@ void environment_describe_job(struct info *info) {
     if (thread_level)
         info_put(info, "thread_level", thread_level);
     int ranks_of_program = 0;
-    for (int rank = 0; rank < boot_job.segment->plan.size; rank++)
-        ranks_of_program += segment_place(boot_job.segment, rank).program == boot_job.place.program;
+    int program = segment_place(boot_job.segment, boot_job.rank).program;
+    for (int rank = 0; rank < boot_job.segment->plan.size;) {
+        struct job_place place = segment_place(boot_job.segment, rank);
+        ranks_of_program += place.program == program ? place.run_left : 0;
+        rank += place.run_left;
+    }
     char *text = memory_format("%d", ranks_of_program);
     info_put(info, "maxprocs", text);
     free(text);

@@ -38,11 +38,22 @@ static bool finds_own_library_first(const char *search_path, const char *librari
     return false;
 }
 
+static bool is_linked_with_us(const struct elf_summary *program) {
+    return program->library_count == 1 && strcmp(program->libraries[0]->soname, OWN_LIBRARY) == 0 &&
+           program->search_path;
+}
+
+static bool is_installed_in(const char *libraries) {
+    char *library = memory_format("%s/" OWN_LIBRARY, libraries);
+    bool exists = access(library, F_OK) == 0;
+    free(library);
+    return exists;
+}
+
 /* A program that our wrappers linked is spared the module. */
 static bool is_native(const struct elf_summary *program, char *const *environment,
                       const char *libraries) {
-    if (program->library_count != 1 || strcmp(program->libraries[0]->soname, OWN_LIBRARY) != 0 ||
-        !program->search_path || !finds_own_library_first(program->search_path, libraries))
+    if (!is_linked_with_us(program) || !finds_own_library_first(program->search_path, libraries))
         return false;
     char *search_path =
         memory_format("%s:%s", value_of(environment, "LD_LIBRARY_PATH="), libraries);
@@ -119,6 +130,8 @@ static enum error check_module(const char *module) {
 enum error substitute_prepare(const char *path, bool keep_mpi, char ***environment) {
     char *libraries = install_path("lib"), *module = NULL;
     struct elf_summary program = elf_summarise(path);
+    /* HTCondor may copy mpiexec away from its installation. A program of ours finds that itself. */
+    keep_mpi |= is_linked_with_us(&program) && !is_installed_in(libraries);
     enum error error = check_libraries(path, &program, keep_mpi, libraries);
     if (!error && !keep_mpi && !program.other_word_size &&
         !is_native(&program, *environment, libraries)) {

@@ -17,7 +17,7 @@ enum error net_start(void) {
     const struct job_plan *plan = &boot_job.segment->plan;
     int events = -1;
     networked = plan->networked;
-    peer_table = memory_zeroed((size_t)plan->size, sizeof(void *));
+    peer_table = memory_sparse((size_t)plan->size, sizeof(void *));
     contact_start();
     shm_start();
     pull_start();

@@ -130,6 +130,12 @@ test_the_host_lists_of_other_schedulers() {
     assert_report 2 'cannot be read'
 }
 
+test_a_copy_of_mpiexec_runs_programs_of_ours() {
+    cp "$BUILD/bin/mpiexec" condor_exec.exe
+    run ./condor_exec.exe -n 2 "$PROGRAMS/ring"
+    assert_ring 2
+}
+
 test_muster_info() {
     MUSTER_PMI=2 run muster info
     assert_success
