@@ -19,6 +19,8 @@ test_mpichs_launcher_with_each_version_of_pmi() {
     done
     run hydra -pmi-port "$PROGRAMS/ring"
     assert_ring 3
+    run hydra "$PROGRAMS/task" again
+    assert_ring 3
     run mpiexec.mpich -n 1 "$PROGRAMS/scenario" where : -n 1 "$PROGRAMS/scenario" where
     assert_count "$OUT" '^rank (0 program 0|1 program 1) of 2 ' 2
     run hydra "$PROGRAMS/scenario" last-aborts 42

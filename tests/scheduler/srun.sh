@@ -113,7 +113,7 @@ netinfo_is_that_of_slurm() {
 test_jobs_start() {
     slurm_up
     steps ring_passes_every_way hosts_meet_without_a_job_id programs_follow_each_other \
-        one_task_is_a_job_of_one_each_time \
+        mpi_starts_again one_task_is_a_job_of_one_each_time \
         descendants_of_ranks_are_jobs_of_their_own srun_beneath_mpiexec_starts_its_own_job \
         binding_is_left_alone peers_outnumber_open_files libraries_speak_to_slurm \
         netinfo_is_that_of_slurm
