@@ -242,8 +242,8 @@ enum error assembly_join(const struct launcher *launcher, const struct task *tas
                          struct boot_job *job) {
     struct assembly assembly = {launcher, task,
                                 .spans_hosts = task->place.local_count < task->size};
-    snprintf(assembly.name, sizeof assembly.name, "muster.%u.%" PRIx64 ".%d.%d", geteuid(),
-             task->job, task->place.node, task->generation);
+    snprintf(assembly.name, sizeof assembly.name, "muster.%u.%" PRIx64 ".%d", geteuid(), task->job,
+             task->place.node);
     enum error error = task->place.local == 0 ? keep(&assembly, job) : visit_keeper(&assembly, job);
     if (!error && !roll_answer(job, task->place.local, clock_now() + plan_patience(task->size)))
         error = task_missing(task, "a task of this host", launcher->name);

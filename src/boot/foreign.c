@@ -161,12 +161,12 @@ static enum error begin(void) {
 }
 
 enum error foreign_join(struct boot_job *job) {
-    if (launcher ? owner != getpid() : is_alone())
+    if (is_alone())
         return ERROR_NONE;
     if (is_joining)
         return error_set(ERROR_OTHER, NULL, "the job's tasks have already failed to meet");
     is_joining = true;
-    enum error error = launcher ? ERROR_NONE : begin();
+    enum error error = begin();
     if (!error)
         error = assembly_join(launcher, &task, job);
     if (error)

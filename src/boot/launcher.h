@@ -10,7 +10,6 @@ struct task {
     int program, universe_size; /* 0 when the launcher does not say */
     uint64_t job;               /* tells this job from the user's others */
     struct mapping_place place;
-    int generation; /* counts this process's initialisations */
 };
 
 struct launcher {

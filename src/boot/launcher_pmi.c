@@ -160,8 +160,7 @@ static enum error find_place(struct task *task) {
 }
 
 static enum error share(const struct task *task, const char *posting) {
-    enum error error =
-        posting ? put_in_pieces(PMI_NUMBER(task->generation), task->rank, posting) : ERROR_NONE;
+    enum error error = posting ? put_in_pieces("card", task->rank, posting) : ERROR_NONE;
     return error ? error : fence(task);
 }
 
@@ -171,8 +170,8 @@ static enum error survey(const struct task *task, struct roster *roster) {
 }
 
 static enum error fetch(const struct task *task, int host, int keeper, char **posting) {
-    (void)host;
-    return get_in_pieces(PMI_NUMBER(task->generation), keeper, posting);
+    (void)task, (void)host;
+    return get_in_pieces("card", keeper, posting);
 }
 
 static void abort_job(int status, const char *reason) {

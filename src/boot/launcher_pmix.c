@@ -53,6 +53,7 @@ static const char *const functions[] = {"PMIx_Init", "PMIx_Finalize",     "PMIx_
 static const char fix[] = "under Slurm use `srun --mpi=pmi2` or `--mpi=none`; elsewhere, start the "
                           "program with Muster's mpiexec";
 
+static const char own_key[KEY_SIZE] = "muster.card";
 static struct process self;
 static char *local_ranks;
 static sem_t fence_done;
@@ -116,12 +117,6 @@ static enum error locate(struct task *task) {
     return error;
 }
 
-static const char *key_of(const struct task *task) {
-    static char key[KEY_SIZE];
-    snprintf(key, sizeof key, "muster.%d", task->generation);
-    return key;
-}
-
 static void on_fence_done(int status, void *unused) {
     (void)unused;
     fence_status = status;
@@ -147,7 +142,7 @@ static enum error share(const struct task *task, const char *posting) {
     struct value value = {TYPE_STRING,
                           {.text = posting ? memory_format("%s %s", local_ranks, posting) : NULL}};
     enum error error =
-        posting ? check(pmix.put(SCOPE_GLOBAL, key_of(task), &value), "PMIx_Put") : ERROR_NONE;
+        posting ? check(pmix.put(SCOPE_GLOBAL, own_key, &value), "PMIx_Put") : ERROR_NONE;
     free(value.text);
     if (!error)
         error = check(pmix.commit(), "PMIx_Commit");
@@ -161,7 +156,7 @@ static enum error survey(const struct task *task, struct roster *roster) {
     enum error error = ERROR_NONE;
     for (int rank = 0; rank < task->size && !error; rank++) {
         char *text = NULL;
-        if (!host_of_rank[rank] && !(error = get_text((uint32_t)rank, key_of(task), &text)))
+        if (!host_of_rank[rank] && !(error = get_text((uint32_t)rank, own_key, &text)))
             task_mark_ranks(text, task->size, host_of_rank, (char *)&host_of_rank[rank]);
         roster_add(roster, (uintptr_t)host_of_rank[rank], 1);
         free(text);
@@ -171,8 +166,8 @@ static enum error survey(const struct task *task, struct roster *roster) {
 }
 
 static enum error fetch(const struct task *task, int host, int keeper, char **posting) {
-    (void)host;
-    enum error error = get_text((uint32_t)keeper, key_of(task), posting);
+    (void)task, (void)host;
+    enum error error = get_text((uint32_t)keeper, own_key, posting);
     const char *blank = *posting ? strchr(*posting, ' ') : NULL;
     if (blank)
         memmove(*posting, blank + 1, strlen(blank));

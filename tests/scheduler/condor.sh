@@ -41,7 +41,7 @@ a_script_runs_one_job_after_another() {
     prepare_hpcc
     submit 2 'request_cpus = 2' <<'END'
 mpiexec sh -c 'echo $_CONDOR_PROCNO >>slots; exec ./ring' &&
-    mpiexec -n 1 touch alone && mpiexec hpcc
+    mpiexec -n 1 touch alone && mpiexec -n 3 --bind-to none hpcc
 END
     collect
     assert_ring 4

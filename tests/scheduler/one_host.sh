@@ -58,7 +58,7 @@ test_only_keepers_put_and_cards_are_split_to_fit() {
     assert_equal "$(grep -c '^cmd=barrier_in' commands.{0,1,2} | xargs)" \
         'commands.0:1 commands.1:1 commands.2:1'
     assert_equal "$(grep -l '^cmd=put' commands.* | xargs)" 'commands.0 commands.2'
-    assert_contains commands.0 'key=mu0-0-2 '
+    assert_contains commands.0 'key=mucard-0-2 '
 }
 
 test_a_task_that_cannot_meet_never_runs_alone() {

@@ -49,16 +49,16 @@ assert_hosts() {
     assert_equal "$(sort -k2n "$OUT" | sed 's/.* on //' | xargs)" "$*"
 }
 
-# Writes the input for an hpcc of four ranks.
+# Writes the input for an hpcc of three ranks.
 prepare_hpcc() {
     need hpcc
     local sample=/usr/share/doc/hpcc/examples/_hpccinf.txt
     [[ -r $sample ]] || skip "$sample is not installed"
-    sed -E 's/^[0-9]+( +Ns)/100\1/' $sample >hpccinf.txt
+    sed -E 's/^[0-9]+( +Ns)/100\1/; s/^[0-9]+( +Ps)/1\1/; s/^[0-9]+( +Qs)/3\1/' $sample >hpccinf.txt
 }
 
 assert_hpcc_passed() {
-    assert_count hpccoutf.txt '^(Success=1|CommWorldProcs=4|PTRANS_residual=0)$' 3
+    assert_count hpccoutf.txt '^(Success=1|CommWorldProcs=3|PTRANS_residual=0)$' 3
     assert_lacks hpccoutf.txt FAILED
     rm hpccoutf.txt
 }

@@ -124,11 +124,11 @@ test_hpcc() {
     slurm_up
     prepare_hpcc
     for way in --mpi=none "--mpi=none $UNRESERVED" --mpi=pmi2 --mpi=pmix; do
-        run srun_by "$way" '-N2 -n4' muster exec hpcc
+        run srun_by "$way" '-N2 -n3 --cpu-bind=none' muster exec hpcc
         assert_success
         assert_hpcc_passed
     done
-    run as_user sbatch --wait -N2 -n4 --wrap 'mpiexec hpcc'
+    run as_user sbatch --wait -N2 -n3 --wrap 'mpiexec --bind-to none hpcc'
     assert_status 0
     assert_hpcc_passed
 }
