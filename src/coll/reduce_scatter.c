@@ -1,7 +1,8 @@
+#include "base/numbers.h"
 #include "coll/operands.h"
 #include "coll/plan.h"
 
-enum { FEW_RANKS = 16, SHORT_TOTAL = 16 << 10 };
+enum { FEW_RANKS = 16, SHORT_TOTAL = 16 << 10, LOPSIDED = 4 };
 
 /* Each rank gets every other's part of its block, and folds them. */
 static void fold_own_block(struct schedule *schedule, struct buffer in, struct buffer out,
@@ -24,7 +25,8 @@ static void fold_own_block(struct schedule *schedule, struct buffer in, struct b
     schedule_fold(schedule, out.address, parts, team->size, out.size);
 }
 
-/* For short data or two groups: everyone gets the whole result, and keeps its block. */
+/* Everyone gets the whole result, and keeps its block. That suits short data, two groups, and a
+ * block so much longer than the rest that a copy of it from every rank would not fit. */
 static void keep_own_block(struct schedule *schedule, struct buffer in, struct buffer out,
                            int64_t start) {
     struct buffer whole = buffer_of_bytes(schedule_scratch(schedule, in.size), in.size);
@@ -48,10 +50,11 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     struct schedule *schedule = schedule_begin(context, form, &reduction);
     int size = context->group->size, rank = context->rank;
     int64_t *starts = (void *)schedule_scratch(schedule, (size + 1) * (int64_t)sizeof *starts);
-    int64_t total_count = starts[0] = 0;
+    int64_t total_count = starts[0] = 0, longest = 0;
     for (int i = 0; i < size; i++) {
         total_count += operands->counts ? operands->counts[i] : operands->count;
         starts[i + 1] = total_count * operands->type->size;
+        longest = max64(longest, starts[i + 1] - starts[i]);
     }
 
     struct buffer in = schedule_packed(schedule, operands_in(operands, total_count));
@@ -63,7 +66,8 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     if (board && reduction.kernel)
         schedule_note(schedule,
                       direct_reduce_scatter(board, &reduction, in, result.address, starts));
-    else if (context_is_inter(context) || (size > FEW_RANKS && in.size <= SHORT_TOTAL))
+    else if (context_is_inter(context) || (size > FEW_RANKS && in.size <= SHORT_TOTAL) ||
+             (reduction.kernel && longest > in.size / size * LOPSIDED))
         keep_own_block(schedule, in, result, starts[rank]);
     else
         fold_own_block(schedule, in, result, starts);

@@ -57,7 +57,7 @@ struct seat {
     atomic_bool yielded;                         /* it has lent its core to another process */
     atomic_uint summons; /* the futex word on which its helper thread naps */
 
-    /* The top of a stack of rings that the rank is asked to watch: a writer's local rank + 1. */
+    /* The top of a stack of rings that the rank is asked to watch: a writer's rank + 1. */
     alignas(2 * CACHE_LINE) atomic_int inbox;
 };
 

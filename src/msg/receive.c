@@ -252,14 +252,10 @@ static void destroy(struct request *request) {
         datatype_release(receive_of(request)->data.type);
 }
 
-static inline struct peer *peer_at(const struct context *context, int rank) {
-    return peer_of(group_process(context->peers, rank));
-}
-
 static struct peer *awaited(struct request *request) {
     int rank = receive_of(request)->posted ? receive_of(request)->rank : request->status.source;
     return rank >= 0 && receive_of(request)->data.size <= SHORTEST_PIECE
-               ? peer_at(request->context, rank)
+               ? wire_peer(request->context, rank)
                : NULL;
 }
 
@@ -303,7 +299,7 @@ static ALWAYS_INLINE bool receive_at_once(struct buffer data, struct envelope fr
     if (from.rank < 0 || !list_is_empty(&matcher->receives.order) ||
         !list_is_empty(&matcher->messages.order))
         return false;
-    struct peer *peer = peer_at(from.context, from.rank);
+    struct peer *peer = wire_peer(from.context, from.rank);
     struct packet packet;
     if (!net_peek(peer, wait_glances(), &packet))
         return false;

@@ -39,10 +39,6 @@ static inline union wire addressed(struct envelope to, uint64_t label) {
         .label = label, .context = to.context->id, .rank = to.context->rank, .tag = to.tag};
 }
 
-static inline struct peer *peer_at(struct envelope to) {
-    return peer_of(group_process(to.context->peers, to.rank));
-}
-
 static void complete(struct send *send) {
     /* Pairs with pull_read: our slots are visible before anything that the user writes next. */
     atomic_thread_fence(memory_order_release);
@@ -110,7 +106,7 @@ static struct offer make_offer(const struct send *send) {
 }
 
 static NOINLINE void begin(struct send *send, enum net_haste haste) {
-    struct peer *peer = send->peer = peer_at(envelope_of(send));
+    struct peer *peer = send->peer = wire_peer(request_of(send)->context, send->rank);
     int64_t length = send->transfer.data.size;
     bool is_short =
         length <= EAGER_LIMIT || (length <= ROOMY_EAGER_LIMIT && net_has_room(peer, length));
@@ -149,7 +145,7 @@ static ALWAYS_INLINE bool send_at_once(struct buffer data, struct envelope to,
         return true;
     if (unlikely(mode != SEND_STANDARD || data.type || data.size > SHORTEST_PIECE))
         return false;
-    struct peer *peer = peer_at(to);
+    struct peer *peer = wire_peer(to.context, to.rank);
     union wire wire = addressed(to, WIRE_EAGER);
     return flow_spend(peer, data.size) && net_try_send(peer, &wire.header, data.address, data.size);
 }

@@ -69,6 +69,10 @@ static inline uint64_t wire_ticket_of(const union wire *wire) {
     return wire->label >> WIRE_KIND_BITS;
 }
 
+static inline struct peer *wire_peer(const struct context *context, int rank) {
+    return peer_of(group_process(context->peers, rank));
+}
+
 /* Sends a packet that is no more than a kind and a ticket. */
 static inline void wire_signal(struct peer *peer, enum wire_kind kind, uint64_t ticket) {
     union wire wire = {.label = wire_label(kind, ticket)};

@@ -210,7 +210,8 @@ static void check_hope(struct dial *dial, int64_t now, int64_t absence) {
     bool refused = list_is_empty(&dial->attempts) && dial->started == dial->count;
     int64_t waited = now - dial->hopeful_at;
     if (waited > SECONDS &&
-        (waited > setting_number(SETTING_CONNECT_TIMEOUT) * SECONDS ||
+        ((setting_number(SETTING_CONNECT_TIMEOUT) &&
+          waited / SECONDS >= setting_number(SETTING_CONNECT_TIMEOUT)) ||
          (refused && waited > (boot_job.is_unattended ? REFUSAL_TIME_UNATTENDED : REFUSAL_TIME))))
         give_up(dial);
 }

@@ -59,23 +59,25 @@ static enum seat_sleep rouse(struct seat *seat) {
     return sleep;
 }
 
-/* A rank with no bell may have a neighbour that has got one, to listen to other jobs. */
-static int clapper(void) {
-    static int spare = -1;
-    if (bell < 0 && spare < 0)
-        spare = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return bell < 0 ? spare : bell;
+/* Our own bell may not do as the sender: unread rings fill its buffer, and a rank with no bell may
+ * have a neighbour that has got one, to listen to other jobs. */
+static void ring_bell(const struct seat *seat) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, seat->doorbell, NAME_LENGTH);
+    if (bell >= 0 &&
+        sendto(bell, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, ADDRESS_LENGTH) == 1)
+        return;
+    int spare = socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    sendto(spare, "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, ADDRESS_LENGTH);
+    close(spare);
 }
 
 void doorbell_wake(struct seat *seat) {
     enum seat_sleep sleep = rouse(seat);
-    if (sleep == SEAT_ON_FUTEX) {
+    if (sleep == SEAT_ON_FUTEX)
         futex(seat, FUTEX_WAKE, INT_MAX, NULL);
-    } else if (sleep == SEAT_ON_SOCKET) {
-        struct sockaddr_un address = {.sun_family = AF_UNIX};
-        memcpy(address.sun_path, seat->doorbell, NAME_LENGTH);
-        sendto(clapper(), "", 1, MSG_NOSIGNAL, (struct sockaddr *)&address, ADDRESS_LENGTH);
-    }
+    else if (sleep == SEAT_ON_SOCKET)
+        ring_bell(seat);
 }
 
 /* A thread that was woken on its way into the kernel notices that only by the unarmed seat, so the

@@ -58,9 +58,8 @@ static COLD void ask_to_watch(struct shm_link *link) {
     int top = atomic_load_explicit(&link->seat->inbox, memory_order_relaxed);
     do
         ring->next_in_inbox = top;
-    while (!atomic_compare_exchange_weak_explicit(&link->seat->inbox, &top,
-                                                  boot_job.place.local + 1, memory_order_release,
-                                                  memory_order_relaxed));
+    while (!atomic_compare_exchange_weak_explicit(&link->seat->inbox, &top, boot_job.rank + 1,
+                                                  memory_order_release, memory_order_relaxed));
 }
 
 /* No fence stands between the push and the two looks: it would stall every message for a cache
@@ -211,7 +210,7 @@ void shm_take(struct peer *peer, const struct packet *packet) {
 static COLD void read_inbox(void) {
     int entry = atomic_exchange_explicit(&own_seat->inbox, 0, memory_order_acquire);
     while (entry) {
-        struct peer *peer = peer_of(segment_rank_of_local(boot_job.segment, entry - 1));
+        struct peer *peer = peer_of(entry - 1);
         entry = peer->shm.in.ring->next_in_inbox;
         if (peer->shm.watch == WATCH_NONE)
             watched[watched_count++] = peer;
