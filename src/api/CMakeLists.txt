@@ -53,9 +53,4 @@ add_mpi_library(standard lib mpi_abi 1)
 add_mpi_library(mpich lib/muster/mpich mpi 12)
 add_mpi_library(ompi lib/muster/ompi mpi 40)
 
-# An RPATH, unlike a RUNPATH, wins over another libmpi.so.12 in LD_LIBRARY_PATH.
-add_library(mpich_forwarder SHARED abi/mpich/forwarder.c)
-set_target_properties(mpich_forwarder PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
-target_link_options(mpich_forwarder PRIVATE LINKER:--no-as-needed,--disable-new-dtags)
-target_link_libraries(mpich_forwarder PRIVATE mpi_mpich)
-place_library(mpich_forwarder lib/muster/mpich mpich 12)
+add_forwarder(mpi_mpich lib/muster/mpich mpich 12)

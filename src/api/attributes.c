@@ -36,3 +36,31 @@ enum error create_keyval(enum owner_kind kind, user_function copy, user_function
         copy = ATTRIBUTE_DUP;
     return keyval_create(kind, copy, delete, keyval, extra_state, &trampolines);
 }
+
+static enum error call_adapted_copy(const struct keyval *keyval, struct object *owner, void *value,
+                                    void **copy, bool *keep) {
+    MPI_Comm handle = owner_handle(keyval, owner);
+    int flag = 0;
+    int code = keyval->adapter->copy(keyval->copy, &handle, (int)handle_of(HANDLE_KEYVAL, keyval),
+                                     keyval->extra_state, value, copy, &flag);
+    *keep = flag;
+    return error_from_callback(code, "copy");
+}
+
+static enum error call_adapted_delete(const struct keyval *keyval, struct object *owner,
+                                      void *value) {
+    MPI_Comm handle = owner_handle(keyval, owner);
+    int code = keyval->adapter->discard(
+        keyval->delete, &handle, (int)handle_of(HANDLE_KEYVAL, keyval), value, keyval->extra_state);
+    return error_from_callback(code, "delete");
+}
+
+enum error adapt_keyval(struct keyval *keyval, const struct keyval_adapter *adapter) {
+    static const struct attribute_trampolines by_flavor[] = {
+        {ATTRIBUTE_POINTER, call_adapted_copy, call_adapted_delete},
+        {ATTRIBUTE_INTEGER, call_adapted_copy, call_adapted_delete},
+        {ATTRIBUTE_ADDRESS, call_adapted_copy, call_adapted_delete}};
+    keyval->trampolines = &by_flavor[integer_flavor(adapter->integer_size)];
+    keyval->adapter = adapter;
+    return ERROR_NONE;
+}

@@ -124,6 +124,22 @@ void call_large_user_op(const struct op *op, void *in, void *inout, int64_t coun
     ((MPI_User_function_c *)op->function)(in, inout, &(MPI_Count){count}, &handle);
 }
 
+static void call_adapted_op(const struct op *op, void *in, void *inout, int64_t count,
+                            struct datatype *type) {
+    MPI_Datatype handle;
+    give_datatype(&handle, type);
+    op->adapter->call(op->function, in, inout, (int)count, handle);
+}
+
+enum error adapt_op(struct op *op, const struct op_adapter *adapter, MPI_User_function *function) {
+    if (op->predefined)
+        return error_set(ERROR_OP, "create an operation", "a predefined one cannot be adapted");
+    op->function = (user_function)function;
+    op->trampoline = call_adapted_op;
+    op->adapter = adapter;
+    return ERROR_NONE;
+}
+
 enum error free_datatype(struct datatype *type) {
     enum error error = reclaim_datatype(type);
     if (!error && (error = type_free(type)))

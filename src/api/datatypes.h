@@ -2,6 +2,7 @@
  * conventions. */
 #pragma once
 
+#include "api/adapter.h"
 #include "api/arguments.h"
 #include "comm/type_attribute.h"
 #include "type/construct.h"
@@ -34,6 +35,8 @@ enum error check_operands_apart(const void *in, const void *inout, int64_t count
 
 /* For an MPI_User_function and an MPI_User_function_c. */
 op_trampoline call_user_op, call_large_user_op;
+
+enum error adapt_op(struct op *op, const struct op_adapter *adapter, MPI_User_function *function);
 
 enum error free_datatype(struct datatype *type);
 enum error free_op(struct op *op);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "api/adapter.h"
 #include "api/environment.h"
 #include "api/error_codes.h"
 #include "api/files.h"
@@ -39,7 +40,9 @@ static int invoke(const char *function, int code, const struct errhandler *handl
     MPI_Comm comm = HANDLE_AS(MPI_Comm, bits);
     bool is_for_file = handler->kind == OWNER_FILE;
     lock_leave();
-    if (is_for_file)
+    if (handler->adapter)
+        handler->adapter->call(callback, is_for_file ? (void *)&file : &comm, &code);
+    else if (is_for_file)
         ((MPI_File_errhandler_function *)callback)(&file, &code, function, NULL);
     else
         ((MPI_Comm_errhandler_function *)callback)(&comm, &code, function, NULL);

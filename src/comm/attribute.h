@@ -47,6 +47,7 @@ struct keyval {
     user_function copy, delete;
     void *extra_state;
     const struct attribute_trampolines *trampolines;
+    const struct keyval_adapter *adapter; /* for the trampolines */
     enum owner_kind kind;
     bool freed; /* by the user; it lives on while attributes use it */
 };

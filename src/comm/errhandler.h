@@ -11,8 +11,8 @@ enum { ERRHANDLER_FATAL, ERRHANDLER_ABORT, ERRHANDLER_RETURN, ERRHANDLER_PREDEFI
 struct errhandler {
     struct object object;
     user_function function; /* NULL in a predefined handler */
-    enum owner_kind kind;   /* OWNER_ANY in a predefined handler */
-    int language;           /* the api layer's note on how to call function; 0 at first */
+    enum owner_kind kind;   /* OWNER_ANY if it serves all, as a predefined one does */
+    const struct errhandler_adapter *adapter; /* how the api layer calls another language */
 };
 
 extern struct pool errhandler_pool;

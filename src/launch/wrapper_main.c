@@ -1,5 +1,6 @@
-/* The compiler wrappers: mpicc, mpicxx and their other names. Each runs its language's compiler
- * with the user's arguments and those that find Muster, or shows that command to a build system. */
+/* The compiler wrappers: mpicc, mpicxx, mpifort and their other names. Each runs its language's
+ * compiler with the user's arguments and those that find Muster, or shows that command to a build
+ * system. */
 #include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -9,8 +10,10 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "launch/install.h"
+#include "launch/wrapper_fortran.h"
 
 #define LIBRARY "mpi_abi"
+#define FORTRAN_LIBRARY "mpi_fortran"
 
 enum { STATUS_USAGE = 2, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
@@ -23,6 +26,7 @@ static const struct language {
 } languages[] = {
     {"C", " mpicc ", "-cc=", SETTING_CC, {"OMPI_CC", "MPICH_CC", "I_MPI_CC"}},
     {"C++", " mpicxx mpic++ mpiCC ", "-cxx=", SETTING_CXX, {"OMPI_CXX", "MPICH_CXX", "I_MPI_CXX"}},
+    {"Fortran", " mpifort mpif90 mpif77 ", "-fc=", SETTING_FC, {"OMPI_FC", "MPICH_FC", "I_MPI_FC"}},
 };
 
 enum part {
@@ -68,6 +72,7 @@ struct call {
     const struct language *language;
     const struct query *query;
     struct words arguments;
+    struct fortran_compiler fortran;
     bool has_input, stops_before_linking;
 };
 
@@ -145,7 +150,24 @@ static void add_compiler(struct words *command, const char *compiler) {
         add(command, word);
 }
 
-static void add_link_flags(struct words *command, const char *libraries) {
+static bool is_fortran(const struct call *call) {
+    return call->language->setting == SETTING_FC;
+}
+
+static void add_compile_flags(struct words *command, const struct call *call, const char *headers) {
+    if (call->fortran.cached_modules)
+        add(command, memory_format("-I%s", call->fortran.cached_modules));
+    add(command, memory_format("-I%s", headers));
+    /* With mpif.h, one routine takes buffers of every type. */
+    if (call->fortran.rejects_mixed_buffers)
+        add(command, "-fallow-argument-mismatch");
+}
+
+static void add_link_flags(struct words *command, const struct call *call, const char *libraries) {
+    if (call->fortran.cached_modules) {
+        add(command, memory_format("-L%s", call->fortran.cached_modules));
+        add(command, "-l" FORTRAN_MODULE_LIBRARY);
+    }
     add(command, memory_format("-L%s", libraries));
     /* -Wl would split a folder's name at its commas. */
     if (strchr(libraries, ',')) {
@@ -154,6 +176,8 @@ static void add_link_flags(struct words *command, const char *libraries) {
     } else {
         add(command, memory_format("-Wl,-rpath,%s", libraries));
     }
+    if (is_fortran(call))
+        add(command, "-l" FORTRAN_LIBRARY);
     add(command, "-l" LIBRARY);
 }
 
@@ -166,15 +190,19 @@ static struct words assemble(const struct call *call, unsigned parts) {
         add_compiler(&command, call->compiler);
     /* First, so that another MPI's mpi.h in one of the user's folders is not taken for ours. */
     if (parts & COMPILE_FLAGS)
-        add(&command, memory_format("-I%s", headers));
+        add_compile_flags(&command, call, headers);
     for (size_t i = 0; parts & USER_ARGUMENTS && i < call->arguments.count; i++)
         add(&command, call->arguments.items[i]);
     if (parts & LINK_FLAGS)
-        add_link_flags(&command, libraries);
+        add_link_flags(&command, call, libraries);
+    if (parts & HEADER_FOLDER && call->fortran.cached_modules)
+        add(&command, call->fortran.cached_modules);
     if (parts & HEADER_FOLDER)
         add(&command, headers);
     if (parts & LIBRARY_FOLDER)
         add(&command, libraries);
+    if (parts & LIBRARY_NAME && is_fortran(call))
+        add(&command, FORTRAN_LIBRARY);
     if (parts & LIBRARY_NAME)
         add(&command, LIBRARY);
     if (parts & VERSION) {
@@ -230,6 +258,10 @@ int main(int argc, char **argv) {
     call.language = language_of(call.wrapper);
     call.compiler = compiler_of(call.language);
     read_arguments(&call, argv + 1);
+    if (is_fortran(&call)) {
+        add_compiler(&command, call.compiler);
+        call.fortran = fortran_prepare(command.items);
+    }
 
     unsigned parts = call.query ? call.query->parts : WHOLE_COMMAND;
     /* With no input, as in `mpicc -v`, a library would make the compiler try to link. */

@@ -32,6 +32,7 @@ struct op {
     bool predefined;
     void (*function)(void); /* the user's, of a type that only the trampoline knows */
     op_trampoline *trampoline;
+    const struct op_adapter *adapter; /* for the trampoline */
 };
 
 extern struct pool op_pool;

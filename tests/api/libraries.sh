@@ -29,7 +29,7 @@ assert_exports() {
 test_standard_library_exports_the_standard_and_the_removed_calls() {
     assert_exports standard
     assert_equal "$(exported "${library[standard]}" | grep -c '^MPI_')" $((664 + 10))
-    assert_equal "$(exported "${library[standard]}" | grep -v '^P\?MPI_')" ''
+    assert_equal "$(exported "${library[standard]}" | grep -v '^P\?MPIX\?_')" ''
 }
 
 test_mpich_library_exports_only_its_own_marks() {

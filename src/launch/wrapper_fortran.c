@@ -1,0 +1,167 @@
+#include "launch/wrapper_fortran.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "launch/install.h"
+
+#define INSTALLED "lib/muster/fortran/"
+
+/* Runs the words of both lists in a folder, with all of its output going to a file. */
+static bool succeeds(const char *const *command, const char *const *more, const char *folder,
+                     int output) {
+    const char **words = NULL;
+    size_t count = 0;
+    for (const char *const *list = command; list; list = list == command ? more : NULL)
+        for (const char *const *word = list; *word; word++) {
+            words = memory_resize(words, count + 2, sizeof *words);
+            words[count++] = *word;
+            words[count] = NULL;
+        }
+    char *absolute = strchr(command[0], '/') && command[0][0] != '/' ? getcwd(NULL, 0) : NULL;
+    char *program = absolute ? memory_format("%s/%s", absolute, command[0]) : NULL;
+    words[0] = program ? program : words[0];
+
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+    if (folder)
+        posix_spawn_file_actions_addchdir_np(&actions, folder);
+    pid_t child = 0;
+    int status = -1;
+    int failure = posix_spawnp(&child, words[0], &actions, NULL, (char *const *)words, environ);
+    if (failure)
+        dprintf(output, "%s: %s\n", words[0], strerror(failure));
+    else
+        waitpid(child, &status, 0);
+    posix_spawn_file_actions_destroy(&actions);
+    free(program);
+    free(absolute);
+    free((void *)words);
+    return status == 0;
+}
+
+/* Closes the file. The text is empty when there is none. */
+static char *contents_of(int file) {
+    off_t size = lseek(file, 0, SEEK_END);
+    char *text = memory_zeroed(size > 0 ? size + 1 : 1, 1);
+    if (size > 0 && pread(file, text, size, 0) < 0)
+        text[0] = '\0';
+    close(file);
+    return text;
+}
+
+static char *first_line(char *text) {
+    text[strcspn(text, "\n")] = '\0';
+    return text;
+}
+
+static char *installed_text(const char *name) {
+    char *path = install_path(name);
+    char *text = contents_of(open(path, O_RDONLY | O_CLOEXEC));
+    free(path);
+    return text;
+}
+
+/* FNV-1a */
+static uint64_t hash_text(uint64_t hash, const char *text) {
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* One for each compiler and each version of the modules. */
+static char *cache_folder(const char *version) {
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    bool has_cache = cache && cache[0] == '/';
+    if (!has_cache && !(home && home[0] == '/'))
+        return NULL;
+    char *source = installed_text(INSTALLED "modules.F90");
+    uint64_t hash = hash_text(hash_text(UINT64_C(0xcbf29ce484222325), version), source);
+    free(source);
+    return memory_format("%s%s/muster/fortran-%016" PRIx64, has_cache ? cache : home,
+                         has_cache ? "" : "/.cache", hash);
+}
+
+static void make_parents(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *place) {
+    (void)facts, (void)type, (void)place;
+    return remove(path);
+}
+
+/* The folder appears whole, so the compilers of a parallel build need no lock. Says why in log. */
+static void build_modules(const char *const *command, const char *folder, int log) {
+    char *source = install_path(INSTALLED "modules.F90");
+    char *draft = memory_format("%s.XXXXXX", folder);
+    const char *const compile[] = {"-fPIC", "-c", source, "-o", "modules.o", NULL};
+    const char *const archive[] = {"ar", "rc", "lib" FORTRAN_MODULE_LIBRARY ".a", "modules.o",
+                                   NULL};
+    make_parents(draft);
+    if (!mkdtemp(draft))
+        dprintf(log, "cannot create %s: %m\n", folder);
+    else if (!succeeds(command, compile, draft, log) || !succeeds(archive, NULL, draft, log) ||
+             rename(draft, folder) != 0)
+        nftw(draft, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    free(draft);
+    free(source);
+}
+
+static char *modules_for(const char *const *command, const char *version, const char *builder) {
+    char *folder = cache_folder(version);
+    int log = memfd_create("log", MFD_CLOEXEC);
+    if (!folder)
+        dprintf(log, "neither XDG_CACHE_HOME nor HOME names a folder\n");
+    else if (access(folder, F_OK) != 0)
+        build_modules(command, folder, log);
+    char *cause = contents_of(log);
+    if (!folder || access(folder, F_OK) != 0) {
+        fprintf(stderr,
+                "muster: could not build the modules mpi and mpi_f08 for %s; mpif.h still works.\n"
+                "  Cause: %.600s\n"
+                "  To fix: name a writable folder in XDG_CACHE_HOME and a Fortran 2018 compiler in "
+                "MUSTER_FC, or use %s, which built the installed modules.\n",
+                version, *cause ? cause : "the compiler failed", builder);
+        free(folder);
+        folder = NULL;
+    }
+    free(cause);
+    return folder;
+}
+
+/* As in "GNU Fortran (Debian 12.2.0-14) 12.2.0"; 0 for another compiler. */
+static long gfortran_release(const char *version) {
+    const char *number = strstr(version, ") ");
+    return strstr(version, "GNU Fortran") && number ? strtol(number + 2, NULL, 10) : 0;
+}
+
+struct fortran_compiler fortran_prepare(const char *const *command) {
+    struct fortran_compiler compiler = {0};
+    int output = memfd_create("version", MFD_CLOEXEC);
+    bool answers = succeeds(command, (const char *const[]){"--version", NULL}, NULL, output);
+    char *said = contents_of(output), *builder = first_line(installed_text(INSTALLED "compiler"));
+    char *version = first_line(said + strspn(said, "\n"));
+    if (answers && *version && strcmp(version, builder) != 0)
+        compiler.cached_modules = modules_for(command, version, builder);
+    compiler.rejects_mixed_buffers = gfortran_release(version) >= 10;
+    free(said);
+    free(builder);
+    return compiler;
+}

@@ -1,0 +1,21 @@
+      PROGRAM OLD
+! Valid in fixed and free form. One routine gets three types of buffer.
+      IMPLICIT NONE
+      INCLUDE 'mpif.h'
+      EXTERNAL MPI_BCAST
+      INTEGER RANK, CODE, NUMBER
+      DOUBLE PRECISION RATIO
+      CHARACTER(LEN=3) WORD
+      CALL MPI_INIT(CODE)
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, RANK, CODE)
+      IF (RANK .EQ. 0) THEN
+         NUMBER = 7
+         RATIO = 2.5D0
+         WORD = 'abc'
+      END IF
+      CALL MPI_BCAST(NUMBER, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, CODE)
+      CALL MPI_BCAST(RATIO, 1, MPI_REAL8, 0, MPI_COMM_WORLD, CODE)
+      CALL MPI_BCAST(WORD, 3, MPI_CHARACTER, 0, MPI_COMM_WORLD, CODE)
+      IF (RANK .EQ. 1) PRINT '(I0, F4.1, 1X, A)', NUMBER, RATIO, WORD
+      CALL MPI_FINALIZE(CODE)
+      END
