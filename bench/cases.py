@@ -108,6 +108,16 @@ ONE_SIDED = tuple(
         ("creation", "make", (M,)),
     )
 )
+# Timed through Fortran and the foreign ABIs, beside native C, and on no peer.
+INTERFACES = Set(
+    "One host, Muster's interfaces",
+    1,
+    (2,),
+    (
+        Row("latency by interface", (8, 4 * K, M), kernel="latency"),
+        Row("allreduce by interface", WHOLE, kernel="allreduce"),
+    ),
+)
 
 SETS = (
     Set("Start-up", 1, (2, 16, 64), START_UP),
@@ -117,6 +127,7 @@ SETS = (
     Set("One host, MPI_THREAD_MULTIPLE", 1, (2,), THREADS),
     Set("One host, one-sided", 1, (2,), ONE_SIDED),
     Set("One host, files", 1, (2, 8), FILES),
+    INTERFACES,
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
     Set("Two hosts, nonblocking collectives", 2, (2,), NONBLOCKING),

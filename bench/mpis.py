@@ -115,7 +115,7 @@ def compile_program(program: Path, sources: Sequence[Path], flags: Sequence[str]
     """Every program gets the same compiler and optimisation. One that is up to date is kept."""
     command = ["cc", "-O2", "-g", "-D_GNU_SOURCE", "-o", str(program), *map(str, sources), *flags]
     record = program.with_suffix(".command")
-    state = f"{command} {max(source.stat().st_mtime for source in HERE.glob('*.[ch]'))}"
+    state = f"{command} {max(source.stat().st_mtime for source in HERE.glob('*.[chF]*'))}"
     if not (program.exists() and record.exists() and record.read_text() == state):
         program.parent.mkdir(parents=True, exist_ok=True)
         subprocess.run(command, check=True, capture_output=True, text=True)

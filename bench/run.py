@@ -17,8 +17,9 @@ from pathlib import Path
 import mpis
 import report
 import sites
-from cases import SETS, Case, K, M, Set, cases_of
+from cases import INTERFACES, SETS, Case, K, M, Set, cases_of
 from contest import run_contest
+from interfaces import interfaces, run_interfaces
 from mpis import Mpi
 from runners import Runner
 
@@ -129,6 +130,11 @@ def main() -> int:
                 print(f"\n### {group.name}\n\nLeft out: {reason}.")
                 continue
             site = site_for[group.hosts]
+            if group is INTERFACES:
+                own = build_programs(list(interfaces(build)), build / "bench")
+                runners = [Runner(site, work, floor, *contender) for contender in own.items()]
+                succeeded &= run_interfaces(group.name, cases, runners, options.rounds)
+                continue
             runners = [Runner(site, work, floor, *contender) for contender in programs.items()]
             succeeded &= run_set(group.name, cases, [*runners, Runner(site, work, floor)], options)
     return 0 if succeeded else 1
