@@ -1,6 +1,8 @@
 # Stand-ins for the C++ libraries of Open MPI 4 and MPICH, built when there is a C++ compiler.
 include(CheckLanguage)
-check_language(CXX)
+if(NOT CMAKE_CROSSCOMPILING) # else the toolchain names it, or this machine's would be found
+    check_language(CXX)
+endif()
 if(NOT CMAKE_CXX_COMPILER)
     message(STATUS "No C++ compiler was found, so the C++ stand-ins are left out")
     return()

@@ -1,6 +1,10 @@
 # The Fortran bindings and their stand-ins, built when there is a Fortran compiler. Nothing here is
 # linked with that compiler's run-time library.
-find_program(MUSTER_FORTRAN gfortran DOC "The compiler of the Fortran modules")
+set(compiler gfortran)
+if(CMAKE_CROSSCOMPILING)
+    set(compiler ${CMAKE_LIBRARY_ARCHITECTURE}-gfortran)
+endif()
+find_program(MUSTER_FORTRAN ${compiler} DOC "The compiler of the Fortran modules")
 if(NOT MUSTER_FORTRAN)
     message(STATUS "No Fortran compiler was found, so the Fortran bindings are left out")
     return()

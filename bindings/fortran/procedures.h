@@ -6,7 +6,8 @@
 
 #include "fortran/arguments.h"
 
-#define PROCEDURE __attribute__((unused)) static
+/* Only the assembler refers to most of these functions. */
+#define PROCEDURE __attribute__((used)) static
 
 /* The predefined attribute callbacks. */
 PROCEDURE void copy_nothing(int *owner, int *keyval, void *state, void *value, void *copy,

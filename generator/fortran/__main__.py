@@ -31,7 +31,6 @@ def entries_source(
     for name, function in symbols:
         names.setdefault(function, []).append(name)
     for function, exported in names.items():
-        lines.append(f"__attribute__((used)) static __typeof__({function}) {function};")
         directives = "".join(f".weak {name}; .set {name}, {function}\\n" for name in exported)
         lines.append(f'__asm__("{directives}");')
     return "\n".join(lines) + "\n"

@@ -44,7 +44,7 @@ def _head(routine: Routine, name: str, buffer_type: str = "void") -> str:
     parameters = [_c_parameter(argument, buffer_type) for argument in routine.arguments]
     parameters += ["int *ierror"] * routine.has_ierror
     parameters += [f"size_t {length}" for length in _lengths(routine)]
-    return f"static {routine.result_type or 'void'} {name}({', '.join(parameters) or 'void'}) {{"
+    return f"PROCEDURE {routine.result_type or 'void'} {name}({', '.join(parameters) or 'void'}) {{"
 
 
 def _forward(routine: Routine, name: str, replaced: dict[str, str]) -> str:
