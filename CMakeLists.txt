@@ -34,10 +34,12 @@ add_subdirectory(bindings/cxx)
 add_subdirectory(bindings/fortran)
 include(cmake/wrappers.cmake)
 add_subdirectory(bindings/java)
+add_subdirectory(packaging)
 if(MUSTER_TESTS)
     add_subdirectory(tests)
 endif()
 
 # The build tree is laid out as an installation, and nothing in it knows where it is.
 install(DIRECTORY ${PROJECT_BINARY_DIR}/bin ${PROJECT_BINARY_DIR}/include ${PROJECT_BINARY_DIR}/lib
+                  ${PROJECT_BINARY_DIR}/share
         DESTINATION . USE_SOURCE_PERMISSIONS)

@@ -5,6 +5,8 @@
 #   make check-threads        run the threaded tests under ThreadSanitizer
 #   make bench                compare with the other MPIs on this machine (BENCH='--help')
 #   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
+#   make deb                  pack it for Debian, into build/
+#   make docs                 rewrite docs/settings.md from the table of settings
 #   make clean
 # Missing Debian packages are installed on the way, unless PACKAGES=no.
 
@@ -21,7 +23,7 @@ define build_with
 	@cmake --build "$(BUILD)"
 endef
 
-.PHONY: all demo tests check check-threads bench install clean
+.PHONY: all demo tests check check-threads bench install deb docs clean
 .NOTPARALLEL:
 
 all:
@@ -33,7 +35,7 @@ demo: all
 	"$(BUILD)/bin/mpiexec" -n 4 "$(BUILD)/pi"
 
 tests:
-	@$(install_packages) build test
+	@$(install_packages) build deb test
 	$(call build_with,-DMUSTER_TESTS=ON)
 
 check: tests
@@ -51,6 +53,13 @@ bench: all
 
 install: all
 	cmake --install "$(BUILD)" --prefix "$(PREFIX)"
+
+deb: all
+	@$(install_packages) deb
+	packaging/make-deb "$(BUILD)"
+
+docs:
+	packaging/manual.py settings >docs/settings.md
 
 clean:
 	rm -rf "$(BUILD)"

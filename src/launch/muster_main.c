@@ -25,7 +25,7 @@ int muster_fail(int status) {
 static void print_help(FILE *output) {
     fputs("Usage: muster COMMAND [ARGUMENT...]\n\n", output);
     for (size_t i = 0; i < COUNT_OF(subcommands); i++)
-        fprintf(output, "  %-6s %-22s %s\n", subcommands[i].name, subcommands[i].arguments,
+        fprintf(output, "  %-6s %-22s  %s\n", subcommands[i].name, subcommands[i].arguments,
                 subcommands[i].help);
 }
 

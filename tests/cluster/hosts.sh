@@ -112,3 +112,14 @@ test_another_version_on_one_host_is_named() {
     assert_report 1 'on tb2' "Muster ${version//[0-9]/9} there" "Muster $version"
     await nothing_is_left
 }
+
+test_moved_installation_needs_no_variable() {
+    cluster_up 2
+    cmake --install "$BUILD" --prefix "$PWD/old" >/dev/null
+    mv old new
+    new/bin/mpicc "$SOURCE/tests/programs/ring.c" -o moved
+    chmod -R a+rX new moved
+    run testbed run new/bin/mpiexec -n 2 -host tb1,tb2 ./moved
+    assert_ring 2
+    assert_count "$OUT" ' on tb[12]$' 2
+}
