@@ -113,7 +113,7 @@ char *pmi_wire_write(int version, const char *command, const char *const *fields
     char *text = memory_zeroed(room, 1);
     char *body = text + (version == 1 ? 0 : LENGTH_DIGITS);
     char *end = write_field(version, body, "cmd", command);
-    for (; fields && *fields; fields += 2)
+    for (; fields && fields[0] && fields[1]; fields += 2)
         end = write_field(version, end, fields[0], fields[1]);
     if (version == 1) {
         end[-1] = '\n';

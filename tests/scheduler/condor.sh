@@ -20,7 +20,8 @@ submit() {
 collect() {
     # shellcheck disable=SC2034 # `fail` shows it
     last_command="condor_submit job"
-    await grep -qE '^(005|009|012) ' mpi.log
+    # The test's own time limit is the deadline: under load, hpcc takes its time.
+    until grep -qE '^(005|009|012) ' mpi.log; do sleep 0.05; done
     cat mpi.out.* >"$OUT"
     cat mpi.err.* >"$ERR"
     status=$(sed -n '/^005 /,$s/.*return value \([0-9]*\).*/\1/p' mpi.log)

@@ -17,6 +17,7 @@ batch() {
     last_command="sbatch $*"
     submit "$@"
     await test -e status
+    # shellcheck disable=SC2034 # the assertions read it
     status=$(<status)
     cp out "$OUT"
     cp err "$ERR"
@@ -109,7 +110,8 @@ srun_starts_ranks() {
 }
 
 test_under_cgroups() {
-    slurm_up cgroup
+    [[ -e /sys/fs/cgroup/freezer/tasks ]] || skip "the testbed needs cgroups v1"
+    WITH_CGROUPS=yes slurm_up
     steps srun_starts_ranks agents_get_all_cpus_of_their_node a_crash_ends_the_job \
         scancel_ends_the_job
 }

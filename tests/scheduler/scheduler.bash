@@ -3,12 +3,11 @@
 # shellcheck source=tests/cluster/cluster.bash
 . "$SOURCE/tests/cluster/cluster.bash"
 
-# slurm_up [cgroup]: tb1 and tb2 are its nodes.
+# tb1 and tb2 are its nodes.
 slurm_up() {
     need slurmctld slurmd srun munged
     (($(nproc) >= 2)) || skip "the nodes need two CPUs"
-    [[ ${1:-} != cgroup || -e /sys/fs/cgroup/freezer/tasks ]] || skip "the testbed needs cgroups v1"
-    TESTBED_CPUS=2 scheduler_up slurm "$@"
+    TESTBED_CPUS=2 scheduler_up slurm ${WITH_CGROUPS:+cgroup}
 }
 
 condor_up() {
