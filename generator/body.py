@@ -33,6 +33,8 @@ def _call(function: str, *arguments: str) -> str:
 
 class Body:
     def __init__(self, row: Row) -> None:
+        if not row.steps:
+            raise TableError(f"{row.name} has no steps")
         self.row = row
         self.name = row.name.lower()
         self.parameters = [p for p in row.parameters if p.kind.c_type != "..."]
@@ -73,7 +75,7 @@ class Body:
 
         if self.owner:
             visit(self.owner)
-        for parameter in checked if self.row.steps else []:
+        for parameter in checked:
             visit(parameter)
         return ordered
 
@@ -175,7 +177,7 @@ class Body:
         return [f"{give}({name}, {name}_);"]
 
     def _steps(self) -> Iterator[str]:
-        for step in self.row.steps or ["try reject_unsupported(function)"]:
+        for step in self.row.steps:
             code = self.expand(step.removeprefix("try "))
             yield "if (likely(!outcome))"
             yield f"    outcome = {code};" if step.startswith("try ") else f"    {code};"
@@ -187,12 +189,11 @@ class Body:
 
     def lines(self) -> list[str]:
         work = []
-        if self.row.steps and "anytime" not in self.row.options:
+        if "anytime" not in self.row.options:
             work += _attempt("check_running()")
         work += [line for parameter in self.converted for line in self._take(parameter)]
         work += self._steps()
-        if self.row.steps:
-            work += [line for parameter in self.converted for line in self._give(parameter)]
+        work += [line for parameter in self.converted for line in self._give(parameter)]
         if any("goto done" in line for line in work):
             work.append("done:")
         start = [self._declare_local(p) for p in self.converted if p.kind.core_type]

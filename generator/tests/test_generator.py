@@ -68,16 +68,12 @@ class BodyTest(unittest.TestCase):
         code = body("MPI_F(freed comm)\n    try f(comm)")
         self.assertRegex(code, r"if \(!outcome\)\s+give_comm\(comm, NULL\);")
 
-    def test_a_row_without_steps_fails_and_writes_nothing(self) -> None:
-        code = body("MPI_F(comm, newcomm: out comm)")
-        self.assertIn("outcome = reject_unsupported(function);", code)
-        self.assertNotIn("give_comm", code)
-
 
 class MistakesTest(unittest.TestCase):
     def test_mistakes_are_named(self) -> None:
         cases = {
             "\nMPI_F(x: nothing)": "test.table:2: unknown kind nothing",
+            "MPI_F(comm)": "MPI_F has no steps",
             "MPI_F() quick": "unknown option quick",
             "MPI_F(...missing)": "neither a parameter nor a known phrase",
             "MPI_F(comm": "line 1 is never closed",

@@ -45,12 +45,6 @@ enum error reject_constant(const char *name, int value, const char *choices) {
                      value, choices);
 }
 
-enum error reject_unsupported(const char *function) {
-    return error_set(ERROR_UNSUPPORTED_OPERATION,
-                     "turn off the part of the program that needs it, or use another MPI library",
-                     "Muster " MUSTER_VERSION " does not provide %s", function);
-}
-
 enum error take_rank(const char *name, int rank, int *result) {
     *result = rank == MPI_PROC_NULL ? RANK_NULL : rank;
     if (rank >= 0 || rank == MPI_PROC_NULL)

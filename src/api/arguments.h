@@ -23,7 +23,6 @@ COLD void reject_tag(const char *name, int tag);
 
 /* For a value that is none of the constants it may be, which choices lists. */
 COLD enum error reject_constant(const char *name, int value, const char *choices);
-COLD enum error reject_unsupported(const char *function);
 
 static ALWAYS_INLINE enum error check_running(void) {
     if (likely(atomic_load_explicit(&runtime_users, memory_order_relaxed)))
