@@ -128,6 +128,7 @@ SETS = (
     Set("One host, one-sided", 1, (2,), ONE_SIDED),
     Set("One host, files", 1, (2, 8), FILES),
     INTERFACES,
+    Set("One host, spawning", 1, (2,), (Row("spawn", (1, 4), unit="children"),)),
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
     Set("Two hosts, nonblocking collectives", 2, (2,), NONBLOCKING),

@@ -5,6 +5,10 @@
 
 extern const struct kernel pair_kernels[], collective_kernels[], onesided_kernels[], file_kernels[];
 extern const struct kernel thread_kernels[]; /* these need MPI_THREAD_MULTIPLE */
+extern const struct kernel spawn_kernels[];
+
+/* In a process that the spawn kernel started, plays the child's part and returns true. */
+int spawn_serve_parent(void);
 
 /* Frees the window that the last one-sided kernel used, if any. */
 void onesided_finish(void);

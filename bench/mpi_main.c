@@ -22,11 +22,14 @@ int main(int argc, char **argv) {
         fail("MPI_THREAD_MULTIPLE is not provided");
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    if (argc == 1 && spawn_serve_parent())
+        return MPI_Finalize();
     if (argc != 4)
         fail("this program is run by run.py");
     if (shares || strcmp(argv[1], "serve") == 0) {
         const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels,
-                                         file_kernels, thread_kernels,     NULL};
+                                         file_kernels, thread_kernels,     spawn_kernels,
+                                         NULL};
         files_use_folder(argv[2]);
         serve(argv[2], argv[3], rank, ranks, tables, barrier);
         onesided_finish();
