@@ -28,7 +28,8 @@ static struct division choose(enum split_type type, struct info *hints) {
         resource = name ? hardware_find(name) : RESOURCE_COUNT;
     if (type == SPLIT_UNDEFINED || resource == RESOURCE_COUNT)
         return (struct division){.color = UNDEFINED};
-    return (struct division){session_color_of_pset(HOST_PSET), resource};
+    /* Processes that name different resources must not wait for each other in the second split. */
+    return (struct division){session_color_of_pset(HOST_PSET) ^ (int)resource << 24, resource};
 }
 
 /* Replaces *comm with this process's part of it. */

@@ -79,6 +79,7 @@ int main(void) {
     CHECK_EQUAL(split_by("core"), half);
     CHECK_EQUAL(split_by("L3Cache"), 0);
     CHECK_EQUAL(split_by("nothing"), 0);
+    CHECK_EQUAL(split_by(world_rank % 2 ? "Package" : "Machine"), half);
     CHECK_EQUAL(split(MPI_COMM_TYPE_HW_UNGUIDED, "unused", "hint"), world_size / 2);
 #ifdef MPI_COMM_TYPE_RESOURCE_GUIDED
     CHECK_EQUAL(split(MPI_COMM_TYPE_RESOURCE_GUIDED, "mpi_hw_resource_type", "PU"), half);
