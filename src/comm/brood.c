@@ -42,21 +42,25 @@ static char *find_mpiexec(void) {
     return memory_format("%s/%s../bin/mpiexec", folder, is_foreign ? "../../" : "");
 }
 
+/* The C library's other name for clone. ThreadSanitizer takes a call of the usual one for a fork.
+ */
+int plain_clone(int (*run)(void *), void *stack, int flags, void *argument, ...) __asm__("__clone");
+
 struct launch {
     char **arguments;
     posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
 };
 
-/* Runs in a go-between, on the memory of the suspended caller. Its status is an errno. A rank may
- * be pinned to one core, which must not hold for all that it spawns. */
-static int launch_and_exit(void *argument) {
+/* Runs in a process of its own, on the memory of the suspended caller. Its status is an errno. A
+ * rank may be pinned to one core, which must not hold for all that it spawns. */
+static int go_between(void *argument) {
     struct launch *launch = argument;
     cpu_set_t cpus[8];
     if (sched_getaffinity(boot_job.segment->plan.keeper_pid, sizeof cpus, cpus) == 0)
         sched_setaffinity(0, sizeof cpus, cpus);
-    _exit(posix_spawn(&(pid_t){0}, launch->arguments[0], &launch->files, &launch->attributes,
-                      launch->arguments, environ));
+    return posix_spawn(&(pid_t){0}, launch->arguments[0], &launch->files, &launch->attributes,
+                       launch->arguments, environ);
 }
 
 /* A child that sends no signal when it exits is hidden from all but those who ask for __WCLONE. */
@@ -66,7 +70,7 @@ static int run_go_between(struct launch *launch) {
     int status = 0;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pid_t pid = clone(launch_and_exit, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, launch);
+    pid_t pid = plain_clone(go_between, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, launch);
     int failure = pid < 0 ? errno : 0;
     if (pid > 0 && waitpid(pid, &status, __WALL) == pid)
         failure = WEXITSTATUS(status);

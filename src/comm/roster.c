@@ -21,8 +21,8 @@ struct roster_member {
 /* What the root tells its side, before the other side's roster. */
 struct verdict {
     struct roster head;
-    int64_t error;
-    char cause[464];
+    enum error error;
+    char cause[468];
 };
 
 static struct site *sites_of(const struct roster *roster) {
@@ -118,10 +118,13 @@ static enum error spread(struct context *local, int root, enum error outcome,
     enum error error = ints_bcast(&verdict, sizeof verdict / sizeof(int), root, local);
     if (error || outcome)
         return error ? error : outcome;
-    if (verdict.error)
-        return error_set((enum error)verdict.error, NULL, "at the root, %s", verdict.cause);
-    if (!*theirs)
-        *theirs = roster_begin(&verdict.head);
+    if (verdict.error) {
+        error_set(ERROR_OTHER, NULL, "at the root, %s", verdict.cause);
+        return verdict.error;
+    }
+    if (!*theirs && !(*theirs = roster_begin(&verdict.head)))
+        error_fatal("make collective calls in the same order on every rank",
+                    "the root of a call that connects groups sent something else");
     return ints_bcast(*theirs, (int64_t)(roster_bytes(*theirs) / sizeof(int)), root, local);
 }
 
@@ -130,7 +133,9 @@ enum error roster_meet(struct context *local, int root, roster_courier *courier,
     struct roster *own = NULL, *theirs = NULL;
     *result = NULL;
     enum error error = gather(local, root, &own);
-    if (own && !(error = courier(argument, own, &theirs)) && own->id < theirs->id)
+    if (own)
+        error = courier(argument, own, &theirs);
+    if (own && theirs && own->id < theirs->id)
         theirs->id = own->id;
     if (!(error = spread(local, root, error, &theirs)))
         error = comm_make_between(theirs->id, local->group, roster_admit(theirs), handler, result);

@@ -26,7 +26,8 @@ static int sleeping_threads;
 static bool polling; /* one thread sleeps in poll, and the others on the futex */
 
 enum error doorbell_start(int events) {
-    own_seat = segment_seat(boot_job.segment, boot_job.place.local);
+    if (!own_seat) /* on a second call, sleeping threads may be reading it */
+        own_seat = segment_seat(boot_job.segment, boot_job.place.local);
     network_events = events;
     if (events < 0)
         return ERROR_NONE;

@@ -20,7 +20,7 @@ test_children_run_where_they_are_sent_or_slots_are_free() {
     await nothing_is_left
 }
 
-test_jobs_on_two_hosts_connect() {
+test_jobs_on_two_hosts_connect_with_and_without_a_launcher() {
     dynamic_up
     mpiexec -n 2 -host tb1 ./dynamic server >"$SCRATCH/served" &
     run mpiexec -n 3 -host tb2 ./dynamic client
@@ -28,6 +28,12 @@ test_jobs_on_two_hosts_connect() {
     assert_success
     assert_count "$OUT" '^size 5 sum 10$' 3
     assert_count "$SCRATCH/served" '^size 5 sum 10$' 2
+    rm port
+    testbed run ssh tb1 "LD_LIBRARY_PATH=$PREFIX/lib" ./dynamic server >"$SCRATCH/served" &
+    run testbed run ssh tb2 "LD_LIBRARY_PATH=$PREFIX/lib" ./dynamic client
+    wait $!
+    assert_output "size 2 sum 1"
+    assert_equal "$(<"$SCRATCH/served")" "size 2 sum 1"
 }
 
 test_a_name_is_found_on_another_host_of_the_job() {

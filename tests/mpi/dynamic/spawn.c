@@ -31,14 +31,15 @@ static void be_child(MPI_Comm parent, char **words) {
     MPI_Comm_get_name(parent, text, &length);
     CHECK_TEXT(text, "MPI_COMM_PARENT");
     CHECK_EQUAL(attribute(MPI_APPNUM), world_rank / 2);
-    CHECK(attribute(MPI_UNIVERSE_SIZE) >= 3);
+    CHECK(attribute(MPI_UNIVERSE_SIZE) > 3); /* it counts the parents */
     for (int i = 0; world_rank < 2 && odd_words[i]; i++)
         CHECK_TEXT(words[i], odd_words[i]);
     if (world_rank == 2) {
-        CHECK(!words[0] && getcwd(text, sizeof text) && getenv("B"));
+        CHECK(!words[0] && getcwd(text, sizeof text));
         CHECK_TEXT(text, "/");
-        CHECK_TEXT(getenv("B"), "2 = two");
-        CHECK_EQUAL(chdir(getenv("HERE")), 0);
+        const char *value = getenv("B"), *here = getenv("HERE");
+        CHECK(value && here && chdir(here) == 0);
+        CHECK_TEXT(value, "2 = two");
     }
     spanning_check(parent, 1);
     MPI_Intercomm_merge(parent, 1, &merged);
