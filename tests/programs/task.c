@@ -81,6 +81,20 @@ static void again(void) {
     exit(MPI_Session_finalize(&session));
 }
 
+/* Spawns two more of itself. Each side prints the size of the other. */
+static void spawn(void) {
+    MPI_Comm other;
+    int others = 0;
+    MPI_Comm_get_parent(&other);
+    if (other == MPI_COMM_NULL)
+        MPI_Comm_spawn("./task", (char *[]){"spawn", NULL}, 2, MPI_INFO_NULL, 0, MPI_COMM_WORLD,
+                       &other, MPI_ERRCODES_IGNORE);
+    MPI_Comm_remote_size(other, &others);
+    if (rank == 0)
+        printf("%d see %d\n", size, others);
+    MPI_Comm_disconnect(&other);
+}
+
 static const struct {
     const char *name;
     void (*play)(void);
@@ -91,6 +105,7 @@ static const struct {
     {"crash-at-the-end", crash_at_the_end},
     {"straggle", straggle},
     {"again", again},
+    {"spawn", spawn},
 };
 
 int main(int argc, char **argv) {

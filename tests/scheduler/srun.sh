@@ -75,6 +75,12 @@ srun_beneath_mpiexec_starts_its_own_job() {
     assert_ring 4
 }
 
+ranks_spawn() {
+    run srun -N2 -n3 --mpi=pmi2 ./task spawn
+    assert_success
+    assert_lines '3 see 2' '2 see 3'
+}
+
 binding_is_left_alone() {
     run srun --mpi=pmi2 -n1 -c2 --cpu-bind=none ./task cpus
     assert_count "$OUT" '^([0-9]+,[0-9,]+) then \1$' 1
@@ -116,7 +122,7 @@ test_jobs_start() {
         mpi_starts_again one_task_is_a_job_of_one_each_time \
         descendants_of_ranks_are_jobs_of_their_own srun_beneath_mpiexec_starts_its_own_job \
         binding_is_left_alone peers_outnumber_open_files libraries_speak_to_slurm \
-        netinfo_is_that_of_slurm
+        netinfo_is_that_of_slurm ranks_spawn
 }
 
 test_hpcc() {
