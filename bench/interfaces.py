@@ -41,7 +41,7 @@ def run_interfaces(title: str, cases: Sequence[Case], runners: list[Runner], rou
     print(f"\n### {title}\n")
     report.print_cells(["Case", "Size", "Native C", *names])
     report.print_cells(["---", *["---:"] * (len(names) + 2)])
-    succeeded = True
+    succeeded = len(names) < len(runners)  # native C was built
     try:
         for case in cases:
             result = run_contest(case, runners, rounds)

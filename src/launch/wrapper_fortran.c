@@ -15,18 +15,22 @@
 #include "launch/install.h"
 
 #define INSTALLED "lib/muster/fortran/"
+#define ARCHIVE ("lib" FORTRAN_MODULE_LIBRARY ".a")
 
-/* Runs the words of both lists in a folder, with all of its output going to a file. */
+static size_t length_of(const char *const *list) {
+    size_t length = 0;
+    while (list[length])
+        length++;
+    return length;
+}
+
+/* Runs a command with more arguments, in a folder, with all of its output going to a file. */
 static bool succeeds(const char *const *command, const char *const *more, const char *folder,
                      int output) {
-    const char **words = NULL;
-    size_t count = 0;
-    for (const char *const *list = command; list; list = list == command ? more : NULL)
-        for (const char *const *word = list; *word; word++) {
-            words = memory_resize(words, count + 2, sizeof *words);
-            words[count++] = *word;
-            words[count] = NULL;
-        }
+    size_t first = length_of(command + 1) + 1, second = length_of(more);
+    const char **words = memory_zeroed(first + second + 1, sizeof *words);
+    memcpy((void *)words, command, first * sizeof *words);
+    memcpy((void *)(words + first), more, second * sizeof *words);
     char *absolute = strchr(command[0], '/') && command[0][0] != '/' ? getcwd(NULL, 0) : NULL;
     char *program = absolute ? memory_format("%s/%s", absolute, command[0]) : NULL;
     words[0] = program ? program : words[0];
@@ -112,12 +116,12 @@ static void build_modules(const char *const *command, const char *folder, int lo
     char *source = install_path(INSTALLED "modules.F90");
     char *draft = memory_format("%s.XXXXXX", folder);
     const char *const compile[] = {"-fPIC", "-c", source, "-o", "modules.o", NULL};
-    const char *const archive[] = {"ar", "rc", "lib" FORTRAN_MODULE_LIBRARY ".a", "modules.o",
-                                   NULL};
+    const char *const archiver[] = {"ar", "rc", NULL};
+    const char *const archive[] = {ARCHIVE, "modules.o", NULL};
     make_parents(draft);
     if (!mkdtemp(draft))
         dprintf(log, "cannot create %s: %m\n", folder);
-    else if (!succeeds(command, compile, draft, log) || !succeeds(archive, NULL, draft, log) ||
+    else if (!succeeds(command, compile, draft, log) || !succeeds(archiver, archive, draft, log) ||
              rename(draft, folder) != 0)
         nftw(draft, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
     free(draft);

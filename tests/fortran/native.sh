@@ -131,3 +131,28 @@ test_example() {
         assert_output "after 500 steps the plate averages 18.8655 degrees"
     done
 }
+
+test_removed_calls_take_default_integers_and_bounds() {
+    cat >bounds.f90 <<'FORTRAN'
+include 'mpif.h'
+integer :: pair(2), first, second, padded, extent, code
+call MPI_Init(code)
+call MPI_Address(pair(1), first, code)
+call MPI_Address(pair(2), second, code)
+call MPI_Type_struct(3, [1, 1, 1], [-4, 0, 20], [MPI_LB, MPI_INTEGER, MPI_UB], padded, code)
+call MPI_Type_extent(padded, extent, code)
+print '(i0, 1x, i0, 1x, l1)', second - first, extent, MPI_COMBINER_STRUCT_INTEGER /= MPI_COMBINER_STRUCT
+call MPI_Finalize(code)
+end
+FORTRAN
+    build bounds.f90
+    run mpiexec -n 1 ./program
+    assert_output "4 24 T"
+}
+
+test_lists_of_strings_and_a_conversion_that_is_null() {
+    build -O1 -no-pie -fno-pie "$SOURCE/tests/fortran/lists.F90"
+    run mpiexec -n 1 ./program
+    assert_success
+    assert_lines "child 0: [a b][c]" "child 1: [d][]" "child 0: [][]"
+}
