@@ -15,7 +15,7 @@ EXPECTED = ("Open MPI 4", "Open MPI 5", TUNED, "MPICH 4", "MPICH 5", "Intel MPI"
 
 HERE = Path(__file__).resolve().parent
 FLOOR_SOURCES = [HERE / "floor_main.c", HERE / "serve.c"]
-MPI_SOURCES = sorted(set(HERE.glob("*.c")) - {HERE / "floor_main.c"})
+MPI_SOURCES = [HERE / "mpi_main.c", *sorted(set(HERE.glob("*.c")) - set(HERE.glob("*_main.c")))]
 TUNING = "--mca pml ob1 --mca btl sm,self --mca smsc ^cma --mca coll_xhc_priority 90"
 
 
