@@ -1,6 +1,7 @@
 /* The first session may begin after MPI_Finalize. What it sent arrives although the sender exits
  * at once: from the session's buffer, and from requests that were freed.
- * Ranks: 2 3 */
+ * Ranks: 2 3
+ * ABIs: standard mpich */
 #include "check.h"
 
 enum { LENGTH = 1 << 18 };
