@@ -15,7 +15,7 @@ enum { TETHER_FD = 3 };
 struct tether_greeting {
     int32_t universe_size;
     int32_t parent_size;
-    int32_t occupied; /* slots that the process's other spawned jobs are using */
+    int32_t occupied;                  /* slots that the process's other spawned jobs are using */
     char port[JOB_PORT_NAME_SIZE + 1]; /* with no padding after it */
 };
 
