@@ -25,6 +25,7 @@ class Set:
     hosts: int
     ranks: tuple[int, ...]
     rows: tuple[Row, ...]
+    language: str = "C"  # or one of those in languages.py
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,12 @@ INTERFACES = Set(
         Row("allreduce by interface", WHOLE, kernel="allreduce"),
     ),
 )
+PYTHON = tuple(Row(f"Python {name}", WHOLE, kernel=name) for name in ("latency", "allreduce"))
+JAVA = tuple(
+    Row(f"Java {name}, {buffer}", WHOLE, kernel=name + suffix)
+    for name in ("latency", "allreduce")
+    for buffer, suffix in (("direct buffer", ""), ("array", "_array"))
+)
 
 SETS = (
     Set("Start-up", 1, (2, 16, 64), START_UP),
@@ -129,6 +136,8 @@ SETS = (
     Set("One host, files", 1, (2, 8), FILES),
     INTERFACES,
     Set("One host, spawning", 1, (2,), (Row("spawn", (1, 4), unit="children"),)),
+    Set("One host, Java", 1, (2,), JAVA, "Java"),
+    Set("One host, Python", 1, (2,), PYTHON, "Python"),
     Set("Two hosts, start-up", 2, (2,), START_UP),
     Set("Two hosts, TCP", 2, (2,), TWO_HOSTS),
     Set("Two hosts, nonblocking collectives", 2, (2,), NONBLOCKING),

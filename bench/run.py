@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+import languages
 import mpis
 import report
 import sites
@@ -134,6 +135,14 @@ def main() -> int:
                 own = build_programs(list(interfaces(build)), build / "bench")
                 runners = [Runner(site, work, floor, *contender) for contender in own.items()]
                 succeeded &= run_interfaces(group.name, cases, runners, options.rounds)
+                continue
+            if group.language != "C":
+                commands = languages.commands(group.language, list(programs), build / "bench")
+                if not commands:
+                    print(f"\n### {group.name}\n\nLeft out: its binding is not installed.")
+                    continue
+                runners = [Runner(site, work, floor, *contender) for contender in commands.items()]
+                succeeded &= run_set(group.name, cases, runners, options)
                 continue
             runners = [Runner(site, work, floor, *contender) for contender in programs.items()]
             succeeded &= run_set(group.name, cases, [*runners, Runner(site, work, floor)], options)

@@ -113,7 +113,7 @@ class Runner:
     work: Path
     floor: Path
     mpi: Mpi | None = None
-    program: Path | None = None
+    program: Path | tuple[str, ...] | None = None  # a file, or a command
     job: Job | None = None
 
     @property
@@ -128,7 +128,8 @@ class Runner:
         return case.kernel == START or (case.kernel == "barrier" and not self.site.hosts)
 
     def _launch(self, mpi: Mpi, ranks: int, arguments: Sequence[object]) -> list[str]:
-        return [*mpi.launcher(ranks, self.site.hosts), str(self.program), *map(str, arguments)]
+        program = self.program if isinstance(self.program, tuple) else (self.program,)
+        return [*mpi.launcher(ranks, self.site.hosts), *map(str, (*program, *arguments))]
 
     def _serving_commands(self, case: Case, folder: Path) -> Commands:
         ranks, mode = case.ranks, "share" if case.row.threaded else "serve"

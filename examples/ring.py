@@ -1,6 +1,6 @@
 """Passes a list round the ranks, and each adds its own: mpiexec -n 4 python3 ring.py"""
 
-from mpi4py import MPI  # type: ignore[import]
+from mpi4py import MPI
 
 world = MPI.COMM_WORLD
 visited = [] if world.rank == 0 else world.recv(source=world.rank - 1)
