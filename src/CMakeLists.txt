@@ -18,6 +18,7 @@ muster_layer(launch job ${EVENT_LIBRARY})
 add_executable(mpiexec launch/mpiexec_main.c)
 target_link_libraries(mpiexec launch)
 target_link_options(mpiexec PRIVATE -Wl,-z,now) # binding late would copy pages after the fork
+target_link_options(mpiexec PRIVATE LINKER:--export-dynamic-symbol=MPIR_*) # these survive strip
 set_target_properties(mpiexec PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                          INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_custom_command(TARGET mpiexec POST_BUILD

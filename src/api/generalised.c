@@ -2,6 +2,7 @@
 
 #include "api/error_codes.h"
 #include "base/lock.h"
+#include "msg/stall.h"
 
 struct callbacks {
     MPI_Grequest_query_function *query;
@@ -54,6 +55,7 @@ struct request *generalised_start(MPI_Grequest_query_function *query,
     struct request *request = request_create(&generalised_class, NULL);
     struct callbacks callbacks = {query, release, cancel, extra_state};
     __builtin_memcpy(request->state, &callbacks, sizeof callbacks);
+    stall_forbid();
     return request;
 }
 
@@ -68,6 +70,7 @@ enum error generalised_complete(MPI_Request handle) {
                          "request is not a pending generalised request");
     struct callbacks callbacks = callbacks_of(request);
     bool abandoned = is_abandoned(request);
+    stall_allow();
     request_complete(request);
     return abandoned ? run_release(callbacks) : ERROR_NONE;
 }

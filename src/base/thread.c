@@ -10,6 +10,8 @@ static bool create(pthread_t *thread, void *(*run)(void *argument), void *argume
     pthread_sigmask(SIG_SETMASK, &all, &before);
     bool started = pthread_create(thread, NULL, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_setname_np(*thread, THREAD_NAME);
     return started;
 }
 

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+#define THREAD_NAME "muster-helper"
+
 /* Turns the library lock on, and starts a thread that takes none of the program's signals. */
 bool thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 

@@ -41,6 +41,7 @@ struct board *board_open(const struct team *host, const int *indexes) {
     struct segment *segment = boot_job.segment;
     size_t size = (size_t)host->size;
     struct board *board = memory_zeroed(1, sizeof *board + size * sizeof *board->members);
+    board->context = host->context;
     board->size = host->size;
     board->rank = host->rank;
     board->crowded = segment->plan.crowded;
@@ -242,4 +243,12 @@ void board_finish(struct board *board) {
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(anyone_sleeps()) && atomic_load(&board->members[0].sheet->starving))
         board_wake(board, BOARD_EVERYONE);
+}
+
+struct context *board_awaits(struct stall_cause cause, int *rank) {
+    if (cause.ready != have_posted && cause.ready != have_finished)
+        return NULL;
+    const struct watch *watch = cause.argument;
+    *rank = watch->board->members[watch->member].rank;
+    return watch->board->context;
 }

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "coll/team.h"
+#include "msg/stall.h"
 #include "type/buffer.h"
 
 enum {
@@ -53,6 +54,7 @@ struct board {
     int shuttles_held;
     uint32_t shuttles[2 * BOARD_SHUTTLES]; /* their places; the one read last is on top */
     struct sheet *own;
+    struct context *context;
     const char **parts; /* room for a pointer per member */
     struct span {
         uint32_t start, end;
@@ -88,3 +90,6 @@ void board_wake(struct board *board, int member);
 
 /* Moves to the next step. The posts of this one are out of reach afterwards. */
 void board_finish(struct board *board);
+
+/* If a wait is a board's: its context, and the rank there that it waits for. Else NULL. */
+struct context *board_awaits(struct stall_cause cause, int *rank);

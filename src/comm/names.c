@@ -17,6 +17,7 @@
 #include "comm/world.h"
 #include "job/claim.h"
 #include "msg/msg.h"
+#include "msg/stall.h"
 #include "msg/wait.h"
 #include "msg/wire.h"
 #include "net/contact.h"
@@ -172,7 +173,9 @@ static bool ask_elsewhere(struct digest service, char port[PORT_SIZE]) {
         struct status status;
         inquiry.answer =
             msg_irecv(buffer_of_bytes(port, PORT_SIZE - 1), (struct envelope){context, 0, 0});
+        stall_forbid();
         wait_until(is_over, &inquiry);
+        stall_allow();
         if (inquiry.answer->phase == REQUEST_PENDING)
             request_cancel(inquiry.answer);
         request_wait(inquiry.answer);

@@ -10,6 +10,7 @@
 
 #include "base/memory.h"
 #include "job/network.h"
+#include "msg/stall.h"
 #include "msg/wait.h"
 #include "net/connection.h"
 
@@ -54,6 +55,7 @@ enum error port_open(char name[JOB_PORT_NAME_SIZE]) {
         port_name_write(address, name);
         port->references = 1;
         LL_PREPEND(ports, port);
+        stall_forbid();
     }
     free(card);
     return error;
@@ -87,6 +89,7 @@ enum error port_close(const char *name) {
     if (error)
         return error;
     LL_DELETE(ports, port);
+    stall_allow();
     port->closed = true;
     shutdown(port->listener, SHUT_RDWR); /* this wakes a thread that is taking calls */
     release(port);

@@ -14,6 +14,7 @@
 #include "comm/brood.h"
 #include "comm/info.h"
 #include "comm/names.h"
+#include "comm/testimony.h"
 #include "msg/msg.h"
 
 atomic_int runtime_users;
@@ -42,6 +43,7 @@ static enum error start(bool all_ranks) {
     group_release(group);
     coll_start(everyone);
     names_start();
+    stall_describe = testimony_write;
     predefine_attributes(&boot_job.segment->plan);
     info_forget_env();
     member = getpid();

@@ -2,6 +2,7 @@
 
 #include "base/lock.h"
 #include "base/thread.h"
+#include "msg/stall.h"
 #include "msg/wait.h"
 
 /* Being woken with no task means stop. */
@@ -17,6 +18,7 @@ static void *work(void *argument) {
             list_remove(&task->link);
             task->run(task);
             worker->unfinished--;
+            stall_allow();
             wait_notify();
         }
         lock_leave();
@@ -35,6 +37,7 @@ void worker_add(struct worker *worker, struct task *task) {
         return;
     }
     worker->unfinished++;
+    stall_forbid();
     list_append(&worker->queue, &task->link);
     sem_post(&worker->work);
 }

@@ -361,3 +361,14 @@ struct keeper_history keeper_retire(struct keeper *keeper, int local) {
     hear_holder(keeper, rank);
     return rank->history;
 }
+
+struct segment *keeper_segment(const struct keeper *keeper) {
+    const struct generation *oldest = keeper->generations;
+    while (oldest && oldest->next)
+        oldest = oldest->next;
+    return oldest ? oldest->segment : NULL;
+}
+
+pid_t keeper_holder(const struct keeper *keeper, int local) {
+    return keeper->ranks[local].holder ? keeper->ranks[local].holder->pid : 0;
+}

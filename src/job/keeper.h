@@ -50,3 +50,10 @@ struct keeper_history {
 /* Says that the process which was started as this rank has ended, and tells what became of its
  * claims. An abort that it sent is passed on first. Nobody can claim it afterwards. */
 struct keeper_history keeper_retire(struct keeper *keeper, int local);
+
+/* The segment of the oldest generation that is not over, or NULL. It lasts until the next call that
+ * serves or retires a rank. */
+struct segment *keeper_segment(const struct keeper *keeper);
+
+/* The process that holds a rank, or 0. */
+pid_t keeper_holder(const struct keeper *keeper, int local);

@@ -37,6 +37,7 @@ static void lay_out(struct segment *layout) {
     layout->runs_at = append(layout, (uint64_t)plan->run_count * sizeof(struct job_run), 8);
     layout->cards_at = append(layout, cards * card_size(plan->max_local_count), 8);
     layout->seats_at = append(layout, ranks * sizeof(struct seat), alignof(struct seat));
+    layout->statements_at = append(layout, ranks * sizeof(struct statement), CACHE_LINE);
     layout->rings_at = append(layout, ranks * ranks * layout->ring_size, PAGE);
     layout->chunks_at = append(layout, ranks * chunk_bytes(plan), PAGE);
     layout->controls_at = append(layout, ranks * SEGMENT_CONTROLS * control_bytes(plan), PAGE);
@@ -148,6 +149,10 @@ struct card *segment_card(struct segment *segment, int host) {
 
 struct seat *segment_seat(struct segment *segment, int local) {
     return element(segment, segment->seats_at, local, sizeof(struct seat));
+}
+
+struct statement *segment_statement(struct segment *segment, int local) {
+    return element(segment, segment->statements_at, local, sizeof(struct statement));
 }
 
 void *segment_ring(struct segment *segment, int reader, int writer) {

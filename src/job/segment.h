@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "job/card.h"
+#include "job/statement.h"
 
 enum { JOB_SECRET_SIZE = 32, JOB_PORT_NAME_SIZE = 255 };
 
@@ -86,6 +87,8 @@ struct segment {
     uint64_t size;
     uint64_t ring_size;
     uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at, controls_at;
+    uint64_t statements_at;
+    atomic_uint question;                                 /* see job/statement.h */
     alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
     alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
     struct roll roll;
@@ -120,6 +123,7 @@ int segment_rank_on(const struct segment *segment, int host, int local);
 
 struct card *segment_card(struct segment *segment, int host);
 struct seat *segment_seat(struct segment *segment, int local);
+struct statement *segment_statement(struct segment *segment, int local);
 void *segment_ring(struct segment *segment, int reader, int writer);
 void *segment_chunks(struct segment *segment, int owner);
 void *segment_control(struct segment *segment, int owner, int index);

@@ -7,12 +7,14 @@
 #include "launch/allocation.h"
 #include "launch/branches.h"
 #include "launch/descendants.h"
+#include "launch/errand.h"
 #include "launch/front.h"
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/output.h"
 #include "launch/pmi_store.h"
 #include "launch/ranks.h"
+#include "launch/sentry.h"
 #include "launch/signals.h"
 #include "launch/spawn.h"
 
@@ -41,13 +43,17 @@ void agent_check(void) {
     event_active(check_event, EV_TIMEOUT, 0);
 }
 
+static bool is_spared(pid_t pid) {
+    return branches_need_process(pid) || errand_has_process(pid);
+}
+
 static void check(void *unused) {
     (void)unused;
     static bool is_lingering;
     if (state == IDLE || state == FINISHED)
         return;
-    bool is_killing = state == KILLING && descendants_kill(branches_need_process) > 0;
-    if (is_killing || ranks_are_active() || branches_are_active())
+    bool is_killing = state == KILLING && descendants_kill(is_spared) > 0;
+    if (is_killing || ranks_are_active() || branches_are_active() || errand_is_running())
         return;
     if (state != KILLING && descendants_exist()) {
         if (!is_lingering)
@@ -121,6 +127,8 @@ void agent_obey(const struct message *order) {
             state = KILLING;
             branches_hurry();
         }
+    } else if (agent.host >= 0 && state != FINISHED) {
+        sentry_obey(order);
     }
     agent_check();
 }

@@ -11,7 +11,8 @@ static const char *signal_fix(int number) {
         return "if nobody killed it, see whether it ran out of memory (`dmesg`) or hit a limit";
     case SIGSEGV:
     case SIGBUS:
-        return "build it with -g -fsanitize=address, or run it under a debugger, to find the line";
+        return "to find the line, build it with -g, and allow core files (`ulimit -c unlimited`) "
+               "or add -fsanitize=address";
     default:
         return NULL;
     }

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "job/report.h"
+#include "launch/debugger.h"
 #include "launch/descendants.h"
 #include "launch/signals.h"
 #include "launch/spawn.h"
@@ -91,6 +92,8 @@ _Noreturn static void stand_in_front(pid_t agent, int signals) {
             kill(agent, number);
         else if (waits[1].revents)
             relay_step();
+        if (number == SIGCHLD)
+            debugger_publish();
         if (number == SIGTSTP)
             raise(SIGSTOP);
     }

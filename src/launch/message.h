@@ -23,13 +23,21 @@ enum message_type {
     MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */
     MESSAGE_FAILURE,      /* body: struct failure. Number: whether it ends the job */
     MESSAGE_FENCE,        /* a host is in a PMI fence. Body: what its ranks have put */
+    MESSAGE_TALLY,        /* subject: a host. Body: struct tally (sentry.h) */
+    MESSAGE_SIGHTINGS,    /* subject: a host. Number: the order's. Body: see inspection.h */
+    MESSAGE_PROCESSES,    /* subject: a host. Body: its ranks' process ids */
+    MESSAGE_VACATED,      /* subject: a host whose ranks have all ended */
+    MESSAGE_POSTMORTEM,   /* number: a crashed rank's exit status. Body: lines about its stack */
 
     /* Orders. */
-    MESSAGE_START,   /* body: the cards of all hosts, if the job is networked */
-    MESSAGE_INPUT,   /* body: bytes for rank 0; empty at their end */
-    MESSAGE_RELEASE, /* the PMI fence is complete. Body: what all ranks have put */
-    MESSAGE_SIGNAL,  /* number: a signal for the ranks; SIGKILL reaches all their descendants */
-    MESSAGE_END,     /* start nothing more; signals follow */
+    MESSAGE_START,    /* body: the cards of all hosts, if the job is networked */
+    MESSAGE_INPUT,    /* body: bytes for rank 0; empty at their end */
+    MESSAGE_RELEASE,  /* the PMI fence is complete. Body: what all ranks have put */
+    MESSAGE_SIGNAL,   /* number: a signal for the ranks; SIGKILL reaches all their descendants */
+    MESSAGE_QUESTION, /* number: a round of the deadlock proof (proof.h) */
+    MESSAGE_INSPECT,  /* asks for MESSAGE_SIGHTINGS */
+    MESSAGE_HOLD,     /* number: whether ranks must stay inside MPI_Init */
+    MESSAGE_END,      /* start nothing more; signals follow */
 };
 
 enum stream { STREAM_OUTPUT, STREAM_ERRORS, STREAM_COUNT };

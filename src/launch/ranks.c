@@ -19,9 +19,11 @@
 #include "launch/ending.h"
 #include "launch/environment.h"
 #include "launch/input.h"
+#include "launch/inspection.h"
 #include "launch/loop.h"
 #include "launch/output.h"
 #include "launch/pmi_server.h"
+#include "launch/sentry.h"
 #include "launch/spawn.h"
 
 enum {
@@ -33,6 +35,7 @@ struct rank {
     int number;
     const struct job_run *run;
     pid_t pid; /* 0 unless it runs */
+    pid_t first_pid;
     UT_hash_handle hh;
 };
 
@@ -46,6 +49,7 @@ static struct {
     int no_input;
     int started, to_start;
     bool may_pin, serves_pmi;
+    bool is_held;
     int most_claims, fewest_claims; /* that we have reported */
 } host = {.fewest_claims = INT32_MAX};
 
@@ -88,6 +92,8 @@ static void report_ending(const struct rank *rank, int status, struct keeper_his
     char *place = memory_format(" on %s", host_name());
     agent_fail(&report, place, ending == ENDING_FATAL);
     free(place);
+    if (WIFSIGNALED(status) && WCOREDUMP(status))
+        inspection_of_crash(host.commands[rank->run->program].folder, report.status);
 }
 
 static void give_up_on_status(void *argument) {
@@ -211,7 +217,7 @@ static int start_rank(int local) {
     if (pmi)
         close(pmi);
     if (pid > 0) {
-        rank->pid = pid;
+        rank->pid = rank->first_pid = pid;
         HASH_ADD_INT(host.by_pid, pid, rank);
     }
     return failure;
@@ -253,7 +259,8 @@ void ranks_start(const void *cards) {
     if (host.serves_pmi)
         pmi_server_open(plan->local_count, &setup.events);
     host.claims = loop_reader(keeper_fd(host.keeper), serve_claims, NULL);
-    event_add(host.claims, NULL);
+    ranks_hold(host.is_held);
+    sentry_start();
     start_some(NULL);
 }
 
@@ -286,5 +293,46 @@ bool ranks_reap(pid_t pid, int status) {
         host.fewest_claims = history.claims;
         report_claims(MESSAGE_EXITED, local, history.claims);
     }
+    if (!ranks_are_active())
+        sentry_stop();
     return true;
+}
+
+void ranks_hold(bool is_held) {
+    host.is_held = is_held;
+    if (host.claims && is_held)
+        event_del(host.claims);
+    else if (host.claims)
+        event_add(host.claims, NULL);
+}
+
+struct segment *ranks_segment(void) {
+    return host.keeper ? keeper_segment(host.keeper) : NULL;
+}
+
+int ranks_count(void) {
+    return host.plan.local_count;
+}
+
+static pid_t holder_of(int local) {
+    return host.keeper ? keeper_holder(host.keeper, local) : 0;
+}
+
+int ranks_joined(void) {
+    int joined = 0;
+    for (int local = 0; local < ranks_count(); local++)
+        joined += holder_of(local) != 0;
+    return joined;
+}
+
+int ranks_number(int local) {
+    return host.ranks[local].number;
+}
+
+pid_t ranks_process(int local) {
+    return host.ranks[local].pid && holder_of(local) ? holder_of(local) : host.ranks[local].pid;
+}
+
+pid_t ranks_first_process(int local) {
+    return host.ranks[local].first_pid;
 }

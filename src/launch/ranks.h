@@ -21,3 +21,18 @@ bool ranks_are_active(void);
 
 /* Takes the wait status of a child of ours. False when it is no rank. */
 bool ranks_reap(pid_t pid, int status);
+
+/* While they are held, their claims wait. */
+void ranks_hold(bool is_held);
+
+/* For diagnosis. The segment is as keeper_segment gives it. */
+struct segment *ranks_segment(void);
+int ranks_count(void);
+int ranks_joined(void);
+int ranks_number(int local);
+
+/* The process that holds a rank or else the one that was started as it; 0 unless that runs. */
+pid_t ranks_process(int local);
+
+/* The one that was started as it, even if it has ended; 0 before that. */
+pid_t ranks_first_process(int local);

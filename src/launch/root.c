@@ -12,6 +12,9 @@
 #include "launch/agent.h"
 #include "launch/branches.h"
 #include "launch/console.h"
+#include "launch/debugger.h"
+#include "launch/desk.h"
+#include "launch/diagnosis.h"
 #include "launch/input.h"
 #include "launch/loop.h"
 #include "launch/pmi_store.h"
@@ -58,6 +61,7 @@ static bool begin_ending(int64_t kill_after_ms) {
     if (root.is_ending)
         return false;
     root.is_ending = true;
+    diagnosis_end();
     agent_obey(&(struct message){.type = MESSAGE_END});
     root.kill_timer = loop_timer(kill_ranks, NULL);
     loop_after(root.kill_timer, kill_after_ms);
@@ -90,9 +94,12 @@ static void leave(void *unused) {
 
 static void show_cause(void) {
     char text[REPORT_TEXT_SIZE];
-    if (root.cause.report.what[0] &&
-        !spawned_report(&root.cause, root.is_ending, root.interrupted_at))
-        console_say(text, (size_t)report_format(&root.cause.report, root.cause.place, text));
+    if (!root.cause.report.what[0] ||
+        spawned_report(&root.cause, root.is_ending, root.interrupted_at))
+        return;
+    const char *details = diagnosis_details(root.cause.report.status);
+    console_say(text, (size_t)report_format(&root.cause.report, root.cause.place, text));
+    console_say(details, strlen(details));
 }
 
 static void interrupt(int number, int status, const char *what, const char *fix) {
@@ -127,10 +134,23 @@ static void abandon(void *unused) {
     agent_abandon();
 }
 
-static void on_timeout(void *unused) {
-    (void)unused;
+static void end_for_timeout(void) {
     interrupt(SIGTERM, TIMEOUT_STATUS, "the job was ended because it reached its time limit",
               "if it needs longer, raise --timeout or MPIEXEC_TIMEOUT");
+}
+
+/* A job that ends by itself while we look at it keeps its own status. */
+static void on_timeout_explained(void) {
+    if (!root.is_finished)
+        end_for_timeout();
+}
+
+static void on_timeout(void *unused) {
+    (void)unused;
+    if (root.is_ending || root.is_finished)
+        end_for_timeout();
+    else
+        diagnosis_explain(TIMEOUT_STATUS, on_timeout_explained);
 }
 
 /* A reader that has seen enough, as head has, ends the job as quietly as any other command. */
@@ -156,6 +176,7 @@ static void hear_ready(const struct message *news) {
         memcpy(root.cards + (size_t)news->subject * stride, news->body, news->size);
     if (++root.ready_count < plan->host_count || root.is_ending)
         return;
+    diagnosis_begin();
     agent_obey(&(struct message){
         .type = MESSAGE_START, .size = (uint32_t)(plan->host_count * stride), .body = root.cards});
     if (agent.job.runs[0].host != agent.host)
@@ -200,6 +221,8 @@ static void hear(const struct message *news) {
         pmi_store_hear_fence(news);
     else if (news->type == MESSAGE_FAILURE)
         hear_failure(news);
+    else
+        diagnosis_hear(news);
 }
 
 static void on_finished(void) {
@@ -216,6 +239,7 @@ void root_run(const struct description *job, int own_host, int timeout) {
                                            true};
     agent.job = *job;
     agent.host = own_host;
+    debugger_prepare();
     agent_open(&role, job->runs[0].host != own_host || isatty(STDIN_FILENO));
     console_open(job->plan.size, agent_resume, on_console_broken);
     spawned_watch_parent(abandon);
@@ -228,5 +252,6 @@ void root_run(const struct description *job, int own_host, int timeout) {
             others[other_count++] = host;
     agent_begin(others, other_count);
     free(others);
+    desk_open();
     loop_run();
 }

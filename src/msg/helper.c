@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "base/thread.h"
 #include "boot/boot.h"
+#include "msg/stall.h"
 #include "msg/wait.h"
 #include "msg/wire.h"
 
@@ -40,7 +41,9 @@ static bool work(void) {
         return service() || moved;
     }
     poll_watcher.active = false;
+    stall_forbid();
     bool worked = wait_advance();
+    stall_allow();
     poll_watcher.active = true;
     return worked;
 }

@@ -4,6 +4,7 @@
 #include "msg/flow.h"
 #include "msg/helper.h"
 #include "msg/send.h"
+#include "msg/stall.h"
 #include "msg/wait.h"
 #include "net/connection.h"
 #include "net/contact.h"
@@ -96,4 +97,5 @@ void msg_stop(void) {
     flow_stop();
     wait_stop();
     net_stop();
+    stall_for_good();
 }

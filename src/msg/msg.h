@@ -4,6 +4,7 @@
 #pragma once
 
 #include "msg/request.h"
+#include "msg/stall.h"
 #include "type/buffer.h"
 
 /* Makes the predefined request and message. Called once, before anything else here. */
@@ -73,3 +74,6 @@ bool msg_probe(struct envelope from, bool blocking, struct message **message,
 
 /* Receives a message that was taken, and uses it up. */
 struct request *msg_imrecv(struct buffer data, struct message *message);
+
+/* Whether a wait is a probe's, and then for what. */
+bool msg_probe_awaits(struct stall_cause cause, struct envelope *from);

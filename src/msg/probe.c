@@ -5,6 +5,7 @@
 struct pool message_pool = {.object_size = sizeof(struct message)};
 
 struct search {
+    struct context *context;
     struct match_queue *messages;
     struct match_key key;
     struct match_message *found;
@@ -24,7 +25,8 @@ bool msg_probe(struct envelope from, bool blocking, struct message **message,
             *message = pool_find(&message_pool, 0);
         return true;
     }
-    struct search search = {&from.context->matcher->messages, {from.rank, from.tag}, NULL};
+    struct search search = {
+        from.context, &from.context->matcher->messages, {from.rank, from.tag}, NULL};
     if (blocking) {
         wait_until(find, &search);
     } else if (!find(&search)) {
@@ -44,4 +46,11 @@ bool msg_probe(struct envelope from, bool blocking, struct message **message,
         (*message)->arrival = arrival;
     }
     return true;
+}
+
+bool msg_probe_awaits(struct stall_cause cause, struct envelope *from) {
+    const struct search *search = cause.argument;
+    if (cause.ready == find)
+        *from = (struct envelope){search->context, search->key.rank, search->key.tag};
+    return cause.ready == find;
 }

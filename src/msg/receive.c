@@ -346,3 +346,8 @@ struct request *msg_imrecv(struct buffer data, struct message *message) {
     pool_give(&message_pool, &message->object);
     return request;
 }
+
+const struct receive *receive_unmatched(struct request *request) {
+    return request->class->awaited == awaited && receive_of(request)->posted ? receive_of(request)
+                                                                             : NULL;
+}

@@ -38,3 +38,6 @@ void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *
 void receive_on_data(struct peer *peer, const union wire *wire, const void *payload,
                      int64_t length);
 void receive_on_withdraw(struct peer *peer, const union wire *wire);
+
+/* The receive that a pending request is, if no message has matched it yet; else NULL. */
+const struct receive *receive_unmatched(struct request *request);

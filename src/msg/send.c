@@ -248,3 +248,7 @@ struct request *msg_send_init(struct buffer data, struct envelope to, enum send_
     request->phase = REQUEST_INACTIVE;
     return request;
 }
+
+struct envelope send_envelope(struct request *request) {
+    return envelope_of(send_of(request));
+}

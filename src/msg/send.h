@@ -1,6 +1,7 @@
 /* send.h - the sender's side of the protocols. The calls that start a send are in msg.h. */
 #pragma once
 
+#include "msg/msg.h"
 #include "msg/wire.h"
 
 /* Turns the eager messages that are still waiting to leave into offers. */
@@ -10,3 +11,6 @@ bool send_is_class_of(const struct request *request);
 
 /* Handles ACCEPT, RECEIPT and WITHDRAWN. */
 void send_on_answer(const union wire *wire);
+
+/* Of a request of that class. */
+struct envelope send_envelope(struct request *request);

@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "boot/boot.h"
 #include "msg/fetch.h"
+#include "msg/stall.h"
 #include "msg/wire.h"
 #include "net/doorbell.h"
 #include "net/lookout.h"
@@ -50,6 +51,7 @@ void wait_add_hook(struct wait_hook *hook) {
 
 static COLD void disarm(void) {
     armed = false;
+    stall_end();
     doorbell_disarm();
 }
 
@@ -147,11 +149,12 @@ static bool arm(void) {
 }
 
 /* Nobody rings when a sender leaves its wait with our data unsent. */
-static void sleep_armed(bool just_armed) {
-    doorbell_sleep(net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP));
+static int64_t sleep_limit(bool just_armed) {
+    return net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP);
 }
 
 static void sleep_until_woken(struct waiter *waiter) {
+    unsigned question = stall_question();
     bool just_armed = arm();
     if (net_poll_all(wire_dispatch) || poll() || waiter->ready(waiter->argument)) {
         wait_notify();
@@ -159,9 +162,12 @@ static void sleep_until_woken(struct waiter *waiter) {
         return;
     }
     lookout_look();
-    sleep_armed(just_armed);
-    if (net_poll_all(wire_dispatch))
+    stall_sleep((struct stall_cause){waiter->ready, waiter->argument}, question,
+                sleep_limit(just_armed));
+    if (net_poll_all(wire_dispatch)) {
+        wait_notify();
         waiter->idle_turns = 0;
+    }
 }
 
 bool wait_advance(void) {
@@ -173,7 +179,7 @@ void wait_doze(bool (*work)(void)) {
     if (net_poll_all(wire_dispatch) || work())
         wait_notify();
     else
-        sleep_armed(just_armed);
+        doorbell_sleep(sleep_limit(just_armed));
 }
 
 static bool keeps_core(struct waiter *waiter, int64_t now) {

@@ -14,6 +14,8 @@ enum {
 /* Handlers send while they read, so each direction has its own. */
 static char out_stage[STREAM_STAGE], in_stage[STREAM_STAGE];
 
+uint64_t stream_bytes_written, stream_bytes_read;
+
 struct gather {
     struct iovec parts[MOST_PARTS];
     size_t count;
@@ -98,6 +100,7 @@ int64_t stream_write(struct peer *peer) {
                                         : sendmsg(fd, &message, MSG_NOSIGNAL);
     if (written < 0)
         return failure("send");
+    stream_bytes_written += (uint64_t)written;
     advance(peer, written);
     return written;
 }
@@ -152,6 +155,7 @@ int64_t stream_read(struct connection *connection, packet_handler *handler) {
             connection->held = (size_t)left;
         }
     }
+    stream_bytes_read += (uint64_t)max64(got, 0);
     if (got == 0)
         errno = ECONNRESET;
     return got > 0 ? got : failure("receive");

@@ -10,3 +10,6 @@ enum { STREAM_STAGE = 128 << 10 };
  * the connection has ended. */
 int64_t stream_write(struct peer *peer);
 int64_t stream_read(struct connection *connection, packet_handler *handler);
+
+/* Over all connections, since the start. */
+extern uint64_t stream_bytes_written, stream_bytes_read;
