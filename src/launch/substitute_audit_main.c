@@ -71,6 +71,10 @@ static void read_link(const char *link, struct text *target) {
     cut(target, length > 0 ? length : 0);
 }
 
+static bool is_readable(const char *path) {
+    return system_call(SYS_faccessat, AT_FDCWD, (long)path, R_OK, 0) == 0;
+}
+
 static const char *variable(const char *name_and_sign) {
     for (char **entry = environment; *entry; entry++)
         if (substitute_after(*entry, name_and_sign))
@@ -135,12 +139,15 @@ EXPORTED char *la_objsearch(const char *name, uintptr_t *cookie, unsigned flag) 
     cut(&stand_in, folder_length);
     append(&stand_in, library->folder);
     append(&stand_in, library->soname);
-    if (system_call(SYS_faccessat, AT_FDCWD, (long)stand_in.bytes, R_OK, 0) != 0) {
-        refuse(library->soname);
-        return NULL;
+    if (is_readable(stand_in.bytes)) {
+        has_stand_in = true;
+        return stand_in.bytes;
     }
-    has_stand_in = true;
-    return stand_in.bytes;
+    /* A running program may try one name after another. Only a file that exists is refused. */
+    if (program_started && !(is_path && is_readable(name)))
+        return (char *)name;
+    refuse(library->soname);
+    return NULL;
 }
 
 static void check_symbols(const struct link_map *newest) {
@@ -246,8 +253,7 @@ static void restart_java_with_jar(void) {
     for (; arguments[count]; count++)
         if (substitute_after(arguments[count], option.bytes))
             return;
-    if (!is_java(program.bytes) ||
-        system_call(SYS_faccessat, AT_FDCWD, (long)stand_in.bytes, R_OK, 0) != 0)
+    if (!is_java(program.bytes) || !is_readable(stand_in.bytes))
         return;
     char *amended[count + 2];
     for (size_t i = 0; i <= count; i++)

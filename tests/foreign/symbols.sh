@@ -48,3 +48,18 @@ test_weak_names_and_those_of_another_library_are_fine() {
     assert_success
     assert_lines started started
 }
+
+# R's Rmpi does this.
+test_trying_the_names_of_absent_libraries_is_no_fault() {
+    local try='import ctypes
+try: ctypes.CDLL("libmpi.so.0")
+except OSError: print("not loaded")'
+    run mpiexec -n 1 python3 -c "$try"
+    assert_success
+    assert_output "not loaded"
+
+    cc -shared -x c /dev/null -o libmpi.so.0
+    run env LD_LIBRARY_PATH="$PWD" mpiexec -n 1 python3 -c "$try"
+    assert_output "not loaded"
+    assert_count "$ERR" 'it needs libmpi.so.0' 1
+}
