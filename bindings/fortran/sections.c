@@ -36,10 +36,6 @@ static struct shape shape_of(const struct descriptor *array) {
     return shape;
 }
 
-bool has_no_gaps(const struct descriptor *array) {
-    return shape_of(array).depth == 0;
-}
-
 static void reject(struct sections *sections, const char *cause, const char *fix) {
     if (sections->code == MPI_SUCCESS)
         sections->code =

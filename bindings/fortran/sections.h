@@ -24,13 +24,18 @@ struct descriptor {
     } dimensions[];
 };
 
-bool has_no_gaps(const struct descriptor *array);
-
-static inline bool is_contiguous(const struct descriptor *array) {
-    return !array->rank ||
-           (array->rank == 1 && array->dimensions[0].stride == 1 &&
-            (size_t)array->span == array->element_size) ||
-           has_no_gaps(array);
+/* Says no to a few contiguous arrays, which the functions below then leave as they are. It calls
+ * nothing, so that an entry point need not save its arguments. */
+static ALWAYS_INLINE bool is_contiguous(const struct descriptor *array) {
+    if (!array->rank)
+        return true;
+    const struct dimension *dimension = array->dimensions;
+    if (dimension->stride != 1 || (size_t)array->span != array->element_size)
+        return false;
+    for (int left = array->rank - 1; unlikely(left); left--, dimension++)
+        if (dimension[1].stride != dimension->stride * (dimension->upper - dimension->lower + 1))
+            return false;
+    return true;
 }
 
 /* For how long a call uses its buffers. */
