@@ -74,10 +74,10 @@ enum error info_create(struct info **info) {
     return ERROR_NONE;
 }
 
+/* The job's keys are left out, so that the result is the same before and after MPI_Init. */
 enum error info_create_env(int argument_count, char **arguments, struct info **info) {
     info_create(info);
     environment_describe_process(*info, argument_count, arguments);
-    environment_describe_job(*info);
     return ERROR_NONE;
 }
 

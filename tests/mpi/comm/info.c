@@ -67,6 +67,9 @@ static void environment(void) {
     MPI_Info_create_env(3, (char *[]){"./solver", "-x", "a b", NULL}, &info);
     expect_value(info, "command", "./solver");
     expect_value(info, "argv", "-x a b");
+    int length = 0, found = 1;
+    MPI_Info_get_string(info, "maxprocs", &length, NULL, &found);
+    CHECK(!found); /* as before MPI_Init */
     MPI_Info_free(&info);
     char text[MPI_MAX_INFO_VAL];
     CHECK(getcwd(text, sizeof text));
