@@ -12,6 +12,8 @@
 
 enum { MOST_LINES = 3 }; /* of each kind */
 
+int (*testimony_find_target)(struct stall_cause cause);
+
 struct testimony {
     struct statement *statement;
     int waits, holdings;
@@ -151,11 +153,14 @@ void testimony_write(struct stall_cause cause, struct statement *statement) {
     statement->awaited = -1;
     statement->text[0] = '\0';
     awaited.context = board_awaits(cause, &awaited.rank);
-    if (awaited.context || msg_probe_awaits(cause, &awaited))
+    int target = testimony_find_target ? testimony_find_target(cause) : -1;
+    if (target >= 0)
+        say(&testimony, "waits for access to the window of rank %c%d\n", STATEMENT_MARK, target);
+    else if (awaited.context || msg_probe_awaits(cause, &awaited))
         say_wait(&testimony, awaited, false);
     else if (cause.argument)
         say_requests(&testimony, cause.argument);
-    if (!testimony.waits)
+    if (!testimony.waits && target < 0)
         say_requests(&testimony, NULL);
     say_rest(&testimony, "waits for", testimony.waits);
     say_all_holdings(&testimony, true);

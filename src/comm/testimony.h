@@ -5,3 +5,6 @@
 #include "msg/stall.h"
 
 void testimony_write(struct stall_cause cause, struct statement *statement);
+
+/* Set by the one-sided layer: the process whose window a wait is for, or -1. */
+extern int (*testimony_find_target)(struct stall_cause cause);

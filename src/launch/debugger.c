@@ -112,7 +112,7 @@ void debugger_hear_processes(const struct message *news) {
     const struct description *job = &agent.job;
     for (const struct job_run *run = job->runs; run < job->runs + job->plan.run_count; run++) {
         if (run->host != news->subject ||
-            (size_t)(run->first_local + run->count) > news->size / sizeof(int32_t))
+            run->first_local + run->count > (int)(news->size / sizeof(int32_t)))
             continue;
         for (int i = 0; i < run->count; i++) {
             int32_t pid;

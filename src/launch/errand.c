@@ -34,8 +34,10 @@ _Noreturn static void serve(void (*work)(FILE *output), int output) {
     alarm(ERRAND_SECONDS);
     dup2(output, STDOUT_FILENO);
     syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
-    work(stdout);
-    _exit(fflush(stdout) != 0);
+    FILE *stream = fdopen(STDOUT_FILENO, "w"); /* stdout may hold the agent's own text */
+    if (stream)
+        work(stream);
+    _exit(!stream || fflush(stream) != 0);
 }
 
 static void take_result(void *argument) {

@@ -46,13 +46,16 @@ const char *spot_function(struct spot spot) {
     return look_up(spot)->function;
 }
 
-/* A C++ program has the library that can do this. */
+/* Drops a version or a compiler's suffix. A C++ program has the library that does the rest. */
 static char *demangle(const char *symbol) {
+    char *bare = memory_format("%.*s", (int)strcspn(symbol, "@."), symbol);
     void *library = strncmp(symbol, "_Z", 2) == 0 ? dlopen("libstdc++.so.6", RTLD_LAZY) : NULL;
     char *(*convert)(const char *, char *, size_t *, int *) =
         library ? dlsym(library, "__cxa_demangle") : NULL;
-    char *name = convert ? convert(symbol, NULL, NULL, NULL) : NULL;
-    return name ? name : memory_format("%.*s", (int)strcspn(symbol, "@."), symbol);
+    char *name = convert ? convert(bare, NULL, NULL, NULL) : NULL;
+    if (name)
+        free(bare);
+    return name ? name : bare;
 }
 
 static void add_line(char **lines, struct spot spot, struct place place, const char *function) {

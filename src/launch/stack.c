@@ -127,13 +127,16 @@ static const char *name_call(const char *symbol) {
     static char name[64];
     symbol += symbol && tolower(*symbol) == 'p';
     if (!symbol || strncasecmp(symbol, "MPI_", 4) != 0)
-        return "an MPI call";
+        return NULL;
     int length = (int)strcspn(symbol += 4, ".");
     while (length > 0 && symbol[length - 1] == '_')
         length--;
     snprintf(name, sizeof name, "MPI_%.*s", length, symbol);
     for (char *letter = name + 4; *letter; letter++)
         *letter = (char)(letter == name + 4 ? toupper(*letter) : tolower(*letter));
+    char *interface = strstr(name, "_f08");
+    if (interface)
+        *interface = '\0';
     return name;
 }
 
@@ -150,9 +153,11 @@ const char *stack_take_call(struct stack *stack) {
         return NULL;
     while (lies_in(stack, frame + 1, "libmpi"))
         frame++;
-    const char *name = name_call(spot_function(find_spot(stack, frame)));
+    const char *name = NULL;
+    for (int inner = frame; inner >= 0 && !name; inner--)
+        name = name_call(spot_function(find_spot(stack, inner)));
     drop_frames(stack, frame + 1);
-    return name;
+    return name ? name : "an MPI call";
 }
 
 /* Returns whether it was main. */

@@ -102,6 +102,7 @@ static void free_groups(struct group *groups) {
 
 static void print_ranks(const struct view *view, const struct group *group, FILE *output) {
     const struct member *member = group->first;
+    const char *host = member->host;
     fputs(group->count > 1 ? "  Ranks " : "  Rank ", output);
     for (int items = 0; member && items < MOST_ITEMS; items++, member = member->next) {
         const struct member *first = member;
@@ -113,10 +114,10 @@ static void print_ranks(const struct view *view, const struct group *group, FILE
     }
     if (member)
         fprintf(output, ", ... (%d in all)", group->count);
-    for (member = group->first; member && member->host == group->first->host;)
+    for (member = group->first; member && member->host == host;)
         member = member->next;
-    if (group->first->host)
-        fprintf(output, " on %s%s", group->first->host, member ? " and elsewhere" : "");
+    if (host)
+        fprintf(output, " on %s%s", host, member ? " and elsewhere" : "");
     fputs(": ", output);
 }
 

@@ -17,9 +17,8 @@ void pull_start(void) {
     seat->pid = getpid();
     seat->cookie = cookie = scramble(plan->id + (uint64_t)clock_now()) + (uint64_t)boot_job.rank;
     seat->cookie_address = (uintptr_t)&cookie;
-    /* Under Yama, only the descendants of a named process may read us. */
-    if (plan->local_count > 1)
-        prctl(PR_SET_PTRACER, plan->keeper_pid);
+    /* Under Yama, only the descendants of a named process may read us, or our stack. */
+    prctl(PR_SET_PTRACER, plan->keeper_pid);
 }
 
 static bool read_memory(const struct seat *seat, uint64_t address, void *to, int64_t length) {

@@ -37,11 +37,12 @@ static struct link open_channels = LIST_EMPTY(open_channels);
 struct channel *channel_create(struct window *window, int rank) {
     struct channel *channel = memory_allocate(sizeof *channel);
     struct peer *peer = peer_of(window_process(window, rank));
-    *channel = (struct channel){.window = window,
-                                .peer = peer,
-                                .rank = rank,
-                                .batch_limit = peer->route == ROUTE_SHM ? SHORTEST_PIECE : RESULTS_LIMIT,
-                                .next = window->channels};
+    *channel =
+        (struct channel){.window = window,
+                         .peer = peer,
+                         .rank = rank,
+                         .batch_limit = peer->route == ROUTE_SHM ? SHORTEST_PIECE : RESULTS_LIMIT,
+                         .next = window->channels};
     list_clear(&channel->used);
     list_clear(&channel->awaited);
     return window->channels = window->members[rank].channel = channel;
@@ -186,6 +187,15 @@ static bool all_have_reached(void *argument) {
         delist(&channel->awaited);
     }
     return true;
+}
+
+int channel_awaits(struct stall_cause cause) {
+    const struct vigil *vigil = cause.argument;
+    if (cause.ready == one_has_reached)
+        return vigil->channel->peer->process;
+    if (cause.ready != all_have_reached)
+        return -1;
+    return CONTAINER_OF(vigil->window->awaited.next, struct channel, awaited)->peer->process;
 }
 
 void channel_await(struct channel *channel) {

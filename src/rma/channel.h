@@ -4,6 +4,7 @@
  * megabyte is unanswered, or long data has a gate before it; other threads run meanwhile. */
 #pragma once
 
+#include "msg/stall.h"
 #include "rma/protocol.h"
 #include "rma/update.h"
 
@@ -80,3 +81,6 @@ bool channel_send_open_batches(void);
 void channel_on_answer(struct channel *channel, const union heading *heading, const char *results,
                        int64_t length);
 void channel_on_backflow(struct channel *channel, const void *payload, int64_t length);
+
+/* The process for whose answer a wait is, or -1 for any other wait. */
+int channel_awaits(struct stall_cause cause);

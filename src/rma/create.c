@@ -8,8 +8,10 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
+#include "comm/testimony.h"
 #include "msg/helper.h"
 #include "rma/control.h"
+#include "rma/epoch.h"
 #include "rma/hints.h"
 #include "rma/protocol.h"
 
@@ -269,6 +271,7 @@ static struct window *begin(const struct window_plan *plan, struct context *pare
 
 enum error window_create(const struct window_plan *plan, struct comm *comm, void *base,
                          struct window **result) {
+    testimony_find_target = epoch_awaits;
     enum error error = check_plan(plan, comm);
     if (error)
         return error;

@@ -3,6 +3,7 @@
  * and changes nothing. One that completes accesses also reports those that a target refused. */
 #pragma once
 
+#include "msg/stall.h"
 #include "rma/window.h"
 
 /* The assertions that change what is done. The others are merely allowed. */
@@ -41,3 +42,6 @@ COLD enum error epoch_report_refusal(struct window *window);
 static inline enum error epoch_outcome(struct window *window) {
     return likely(window->faulty_rank == UNDEFINED) ? ERROR_NONE : epoch_report_refusal(window);
 }
+
+/* The process for whose lock or answer a wait is, or -1 for any other wait. */
+int epoch_awaits(struct stall_cause cause);

@@ -22,6 +22,7 @@ static inline void poll_now_and_then(unsigned mask) {
 struct bid {
     struct control *control;
     bool exclusive, won;
+    int process; /* whose lock it is */
 };
 
 /* A wait may ask again after it has heard yes. */
@@ -31,9 +32,16 @@ static bool has_won(void *argument) {
     return bid->won;
 }
 
-static NOINLINE void await_lock(struct control *control, bool exclusive) {
+int epoch_awaits(struct stall_cause cause) {
+    return cause.ready == has_won ? ((struct bid *)cause.argument)->process : channel_awaits(cause);
+}
+
+static NOINLINE void await_lock(const struct window *window, const struct sharer *sharer,
+                                bool exclusive) {
+    struct control *control = sharer->control;
     atomic_fetch_add(&control->lock_waiters, 1);
-    wait_until(has_won, &(struct bid){control, exclusive, false});
+    wait_until(has_won,
+               &(struct bid){control, exclusive, false, window_process(window, sharer->rank)});
     atomic_fetch_sub(&control->lock_waiters, 1);
 }
 
@@ -98,7 +106,7 @@ enum error epoch_lock(bool exclusive, int rank, unsigned assertions, struct wind
         channel->locked = true;
         channel->gate = exclusive ? GATE_EXCLUSIVE : GATE_SHARED;
     } else if (unlikely(!try_politely(member->sharer->control, exclusive))) {
-        await_lock(member->sharer->control, exclusive);
+        await_lock(window, member->sharer, exclusive);
     }
     return ERROR_NONE;
 }
@@ -145,7 +153,7 @@ static void lock_sharers(struct window *window) {
             continue;
         }
         unlock_sharers(window, held);
-        await_lock(sharer->control, false);
+        await_lock(window, sharer, false);
         unlock_sharer(window, sharer);
         held = 0;
     }

@@ -89,7 +89,8 @@ debug() {
 
 show_rank() {
     local entry="MPIR_proctable[$1]"
-    echo "printf \"rank $1 %s %s %d\\n\", $entry.host_name, $entry.executable_name, $entry.pid"
+    printf 'printf "rank %d %s", %s' "$1" '%s %s %d\n' \
+        "$entry.host_name, $entry.executable_name, $entry.pid"
 }
 
 test_a_debugger_starts_a_job_and_finds_its_ranks_held() {

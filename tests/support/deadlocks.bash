@@ -53,7 +53,8 @@ check_classic_deadlocks() {
     meanwhile deadlocks different-roots "$cycle" 'blocked in MPI_Bcast'
     meanwhile deadlocks missing-message "$cycle" 'blocked in MPI_Waitall' \
         'waits to receive from rank 0 with tag 2'
-    meanwhile deadlocks crossed-locks 'blocked in MPI_Win_'
+    meanwhile deadlocks crossed-locks 'blocked in MPI_Win_' \
+        'waits for access to the window of rank 1'
     await_checks
 }
 
