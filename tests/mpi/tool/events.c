@@ -53,7 +53,7 @@ static MPI_T_event_registration listen_for(const char *name, struct heard *heard
 
 int main(void) {
     enum { WRITES = 1500 };
-    static char data[100000];
+    static char data[1 << 20]; /* too long to be sent at once */
     struct heard offers = {0}, accesses = {0};
     int provided = 0, flag = 0;
     FINE(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided));
