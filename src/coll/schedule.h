@@ -30,15 +30,19 @@ struct schedule {
 struct schedule *schedule_begin_on(struct team all, struct coll_form form,
                                    const struct reduction *reduction);
 
+static inline enum team_series schedule_series(struct coll_form form) {
+    return !form.request ? TEAM_BLOCKING : form.persistent ? TEAM_PERSISTENT : TEAM_NONBLOCKING;
+}
+
 static inline struct schedule *schedule_begin(struct context *context, struct coll_form form,
                                               const struct reduction *reduction) {
-    return schedule_begin_on(team_of_all(context, form.persistent), form, reduction);
+    return schedule_begin_on(team_of_all(context, schedule_series(form)), form, reduction);
 }
 
 /* The team of this rank's own group, in a collective between two groups. Every rank of the group
  * asks for it, or none does. */
 static inline struct team schedule_local_team(const struct schedule *schedule) {
-    return team_of_all(coll_local_context(schedule->all.context), schedule->form.persistent);
+    return team_of_all(coll_local_context(schedule->all.context), schedule_series(schedule->form));
 }
 
 /* Awaits what is left and frees the schedule, or hands it to a request. */

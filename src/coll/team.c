@@ -10,12 +10,13 @@
 #include "coll/coll.h"
 #include "net/contact.h"
 
-/* Persistent collectives keep their tag for good, so they count in a range of their own. */
+/* Each form counts in a range of its own. Persistent collectives keep their tag for good. And
+ * programs that other MPIs run start a nonblocking one before a barrier on some ranks, and after
+ * it on the rest. */
 enum {
     TAGS = 1 << 28,
     FIRST_TAG = INT_MIN,
-    FIRST_PERSISTENT_TAG = FIRST_TAG + TAGS,
-    ASIDE_TAG = FIRST_PERSISTENT_TAG + TAGS,
+    ASIDE_TAG = FIRST_TAG + TEAM_SERIES_COUNT * TAGS,
 };
 
 static void destroy_state(struct coll_state *state) {
@@ -93,11 +94,10 @@ struct team team_aside(struct context *context) {
                          UNDEFINED, 0};
 }
 
-struct team team_of_all(struct context *context, bool persistent) {
+struct team team_of_all(struct context *context, enum team_series series) {
     struct coll_state *state = team_state(context);
     struct team team = team_aside(context);
-    team.tag = persistent ? FIRST_PERSISTENT_TAG + (int)(state->persistent_calls++ % TAGS)
-                          : FIRST_TAG + (int)(state->calls++ % TAGS);
+    team.tag = FIRST_TAG + (int)series * TAGS + (int)(state->calls[series]++ % TAGS);
     return team;
 }
 

@@ -29,11 +29,13 @@ struct hosts {
     bool blocked;     /* each host's ranks are consecutive */
 };
 
+enum team_series { TEAM_BLOCKING, TEAM_NONBLOCKING, TEAM_PERSISTENT, TEAM_SERIES_COUNT };
+
 struct coll_state {
     struct board *board; /* of the ranks on this host; NULL without one */
     bool all_on_board;   /* it serves the whole context */
     uint32_t calls_without_board;
-    uint32_t calls, persistent_calls;
+    uint32_t calls[TEAM_SERIES_COUNT];
     struct hosts hosts; /* count is 0 until it is needed */
     struct context *local;
 };
@@ -46,8 +48,8 @@ static inline struct coll_state *team_state(struct context *context) {
 
 const struct hosts *team_hosts(struct context *context);
 
-/* All of context's peers, with the tag of its next collective. */
-struct team team_of_all(struct context *context, bool persistent);
+/* All of context's peers, with the tag of its next collective in this series. */
+struct team team_of_all(struct context *context, enum team_series series);
 
 /* The same with a tag of its own, for an exchange that only some of the ranks make. */
 struct team team_aside(struct context *context);

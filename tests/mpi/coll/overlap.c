@@ -105,6 +105,20 @@ static void test_progress_inside_another_call(void) {
     finish(receive);
 }
 
+/* The standard asks for one order on all ranks, but other MPIs let these two cross. */
+static void test_barrier_crosses_nonblocking_call(void) {
+    check_case("crossing");
+    int sum = world_rank;
+    MPI_Request request;
+    if (world_rank > 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    if (world_rank == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    CHECK_EQUAL(sum, sum_of_ranks());
+}
+
 static void test_running_ahead(int slow_rank) {
     enum { CALLS = 1500 };
     check_case("rank %d is slow", slow_rank);
@@ -130,6 +144,7 @@ int main(void) {
     test_wildcard_sees_no_collective();
     MPI_Barrier(MPI_COMM_WORLD);
     test_progress_inside_another_call();
+    test_barrier_crosses_nonblocking_call();
     test_running_ahead(0);
     test_running_ahead(world_size - 1);
     return check_finish();
