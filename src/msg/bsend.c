@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/stock.h"
 #include "msg/wait.h"
+#include "msg/wire.h"
 
 /* The attached space only sets the limit. The copies live on the heap, where they cannot fragment
  * it, and its pages are never touched. */
@@ -108,7 +109,10 @@ enum error bsend_send(struct buffer data, struct envelope to) {
                          data.size, buffer->size - buffer->used, buffer->size);
     struct entry *entry = add_entry(buffer, data.size);
     buffer_read(&data, 0, entry->bytes, data.size);
-    msg_isend(buffer_of_bytes(entry->bytes, data.size), to, SEND_STANDARD, &entry->send);
+    /* A long message keeps its space until it is matched. If the transport's room decided that, a
+     * buffer that is too small would fail only now and then. */
+    msg_isend(buffer_of_bytes(entry->bytes, data.size), to,
+              data.size > EAGER_LIMIT ? SEND_SYNCHRONOUS : SEND_STANDARD, &entry->send);
     request_follow(entry->send, end_send, entry);
     return ERROR_NONE;
 }

@@ -61,6 +61,21 @@ static void test_detach_waits_for_delivery(void) {
     finish(receive);
 }
 
+static void test_long_message_holds_its_space(void) {
+    enum { LENGTH = 100000 };
+    static char space[LENGTH + MPI_BSEND_OVERHEAD], data[LENGTH];
+    MPI_Comm comm;
+    check_case("a long message");
+    MPI_Comm_dup(MPI_COMM_SELF, &comm);
+    MPI_Comm_set_errhandler(comm, MPI_ERRORS_RETURN);
+    MPI_Buffer_attach(space, sizeof space);
+    CHECK_ERROR(MPI_Bsend(data, LENGTH, MPI_BYTE, 0, 0, comm), MPI_SUCCESS);
+    CHECK_ERROR(MPI_Bsend(data, LENGTH, MPI_BYTE, 0, 0, comm), MPI_ERR_BUFFER);
+    MPI_Recv(data, LENGTH, MPI_BYTE, 0, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Buffer_detach(&(void *){0}, &(int){0});
+    MPI_Comm_free(&comm);
+}
+
 int main(void) {
     check_start();
     meet_partner();
@@ -69,5 +84,6 @@ int main(void) {
         test_exact_room_is_used_again(typical_sizes[i] + i % 2);
     test_too_little_room_is_an_error();
     test_detach_waits_for_delivery();
+    test_long_message_holds_its_space();
     return check_finish();
 }
