@@ -63,6 +63,8 @@ class Method:
         self.result = self.find_result()
         self.parameters: list[str] = []
         self.arguments = [self.convert(parameter, shortened) for parameter in row.parameters]
+        if row.name == "MPI_Unpack":  # the one method whose parameters are in another order
+            self.parameters.insert(4, self.parameters.pop(2))
 
     def find_result(self) -> Parameter | None:
         outputs = [p for p in self.row.parameters if p.direction is Direction.OUT]

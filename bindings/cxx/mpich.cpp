@@ -62,6 +62,9 @@ double Wtick() {
     return MPI_Wtick();
 }
 
+/* Datatype::Get_name calls this. Our datatypes have their names from the start. */
+void MPIR_CXX_InitDatatypeNames() {}
+
 /* Inline methods call this after an error has come back, by when its handler has run. */
 void MPIR_Call_world_errhand(int) {}
 } // namespace MPI

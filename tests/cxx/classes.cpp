@@ -45,6 +45,10 @@ static void pass_messages(const MPI::Intracomm &world, const MPI::Datatype &inte
     CHECK(got[0] == 1 - rank && got[1] == 7 && alternate == MPI::DATATYPE_NULL);
     CHECK(status.Get_tag() == 5 && status.Get_count(integer) == 2 && request == MPI::REQUEST_NULL);
 
+    int position = 0, unpacked = 0;
+    integer.Unpack(&sent[2], sizeof(int), &unpacked, 1, position, world);
+    CHECK(unpacked == 7 && position == sizeof(int));
+
     const int counts[] = {1, 1}, from[] = {0, 8}, to[] = {0, 4};
     const MPI::Datatype types[] = {integer, integer};
     world.Alltoallw(sent, counts, from, types, got, counts, to, types);

@@ -42,3 +42,22 @@ test_every_virtual_method_is_in_its_place() {
         assert_equal "$(comm -3 <(vtables ours) <(vtables theirs))" ""
     done
 }
+
+# assert_covers STAND-IN LIBRARY: it has all that the library alone defines in namespace MPI.
+assert_covers() {
+    local theirs
+    theirs=$(PATH=$PATH:/sbin ldconfig -p | grep -F "$2 " | sed 's/.*=> //') ||
+        skip "$2 is not installed"
+    nm -D --defined-only "$theirs" | awk '$2 ~ /[TBDR]/ && $3 ~ /^_ZNK?3MPI/ { print $3 }' |
+        grep -vE 'Register_datarep|version_string|mpi_errno' | sort >wanted
+    assert_contains wanted COMM_WORLD
+    assert_equal "$(nm -Dj --defined-only "$BUILD/lib/muster/$1" | sort | comm -23 wanted -)" ""
+}
+
+test_open_mpi_names_are_all_there() {
+    assert_covers ompi/libmpi_cxx.so.40 libmpi_cxx.so.40
+}
+
+test_mpich_names_are_all_there() {
+    assert_covers mpich/libmpicxx.so.12 libmpichcxx.so.12
+}
