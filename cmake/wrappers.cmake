@@ -3,7 +3,7 @@ set(launch_folder ${PROJECT_SOURCE_DIR}/src/launch)
 
 add_executable(mpicc ${launch_folder}/wrapper_main.c ${launch_folder}/wrapper_fortran.c
                      ${launch_folder}/install.c)
-target_link_libraries(mpicc base)
+target_link_libraries(mpicc job)
 set_target_properties(mpicc PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                        INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 foreach(name mpicxx mpic++ mpiCC)

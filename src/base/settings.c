@@ -2,10 +2,12 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/spelling.h"
 
 const struct setting_definition setting_definitions[SETTING_COUNT] = {
 #define SETTING(name, kind, fallback, choices, help)                                               \
@@ -16,7 +18,7 @@ const struct setting_definition setting_definitions[SETTING_COUNT] = {
 
 enum { UNREADABLE = -1 };
 
-static char *overrides[SETTING_COUNT];
+static char *overrides[SETTING_COUNT], *presets[SETTING_COUNT], *origins[SETTING_COUNT];
 
 static int64_t read_choice(const char *text, const char *choices) {
     for (int64_t position = 0; *choices; position++) {
@@ -48,30 +50,68 @@ void setting_override(enum setting setting, const char *text) {
     overrides[setting] = memory_copy_text(text);
 }
 
+void setting_preset(enum setting setting, const char *text, const char *origin) {
+    free(presets[setting]);
+    free(origins[setting]);
+    presets[setting] = memory_copy_text(text);
+    origins[setting] = memory_copy_text(origin);
+}
+
+const char *setting_origin(enum setting setting) {
+    if (getenv(setting_definitions[setting].variable))
+        return "environment";
+    return origins[setting] ? origins[setting] : "default";
+}
+
 const char *setting_text(enum setting setting) {
     const char *text =
         overrides[setting] ? overrides[setting] : getenv(setting_definitions[setting].variable);
+    if (!text)
+        text = presets[setting];
     return text && *text ? text : setting_definitions[setting].fallback;
 }
 
-int64_t setting_number(enum setting setting) {
-    const struct setting_definition *definition = &setting_definitions[setting];
+static int64_t read_value(const struct setting_definition *definition, const char *text) {
     if (definition->kind == SETTING_IS_CHOICE)
-        return read_choice(setting_text(setting), definition->choices);
-    return read_number(setting_text(setting), definition->kind == SETTING_IS_SIZE ? "KMG" : "");
+        return read_choice(text, definition->choices);
+    return read_number(text, definition->kind == SETTING_IS_SIZE ? "KMG" : "");
+}
+
+int64_t setting_number(enum setting setting) {
+    return read_value(&setting_definitions[setting], setting_text(setting));
+}
+
+enum error setting_check_text(enum setting setting, const char *text) {
+    const struct setting_definition *definition = &setting_definitions[setting];
+    if (definition->kind == SETTING_IS_TEXT || !*text || read_value(definition, text) != UNREADABLE)
+        return ERROR_NONE;
+    const char *wanted = definition->kind == SETTING_IS_CHOICE ? definition->choices
+                         : definition->kind == SETTING_IS_SIZE ? "a size such as 4096 or 64M"
+                                                               : "a whole number from 0 up";
+    return error_set(ERROR_ARG, NULL, "%s is \"%s\", but it takes %s", definition->variable, text,
+                     wanted);
 }
 
 enum error settings_check(void) {
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const struct setting_definition *definition = &setting_definitions[setting];
-        if (definition->kind == SETTING_IS_TEXT || setting_number(setting) != UNREADABLE)
-            continue;
-        const char *wanted = definition->kind == SETTING_IS_CHOICE ? definition->choices
-                             : definition->kind == SETTING_IS_SIZE ? "a size such as 4096 or 64M"
-                                                                   : "a whole number from 0 up";
-        return error_set(ERROR_ARG, "correct the variable, or unset it",
-                         "%s is \"%s\", but it takes %s", definition->variable,
-                         setting_text(setting), wanted);
-    }
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (setting_definitions[setting].kind != SETTING_IS_TEXT &&
+            setting_check_text(setting, setting_text(setting)))
+            return error_set(ERROR_ARG, "correct the variable, or unset it", "%s", error_cause());
     return ERROR_NONE;
+}
+
+enum error setting_find(const char *name, enum setting *setting) {
+    char variable[SPELLING_SIZE];
+    snprintf(variable, sizeof variable, "%s%s", strncasecmp(name, "MUSTER_", 7) ? "MUSTER_" : "",
+             name);
+    for (char *letter = variable; *letter; letter++)
+        *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
+    for (*setting = 0; *setting < SETTING_COUNT; ++*setting)
+        if (strcmp(variable, setting_definitions[*setting].variable) == 0)
+            return ERROR_NONE;
+    struct spelling spelling = {.word = variable};
+    for (enum setting each = 0; each < SETTING_COUNT; each++)
+        spelling_try(&spelling, setting_definitions[each].variable);
+    return error_set(ERROR_ARG, "`muster info` lists the settings",
+                     "there is no setting %s; the nearest is %s", variable, spelling.nearest);
 }

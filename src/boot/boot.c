@@ -7,6 +7,7 @@
 #include "base/settings.h"
 #include "boot/foreign.h"
 #include "boot/ticket.h"
+#include "job/config.h"
 #include "job/network.h"
 #include "job/plan.h"
 
@@ -41,7 +42,9 @@ static void abort_on_fatal_error(void) {
 
 enum error boot_join(bool needs_all) {
     struct boot_job job = {.listener = -1, .segment_file = -1};
-    enum error error = settings_check();
+    enum error error = config_load_for_library();
+    if (!error)
+        error = settings_check();
     if (!error)
         error = ticket_is_held() ? ticket_claim(&job, needs_all) : foreign_join(&job);
     if (!error && !job.segment)

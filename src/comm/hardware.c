@@ -1,9 +1,8 @@
 #include "comm/hardware.h"
 
-#include <dlfcn.h>
-#include <hwloc.h>
 #include <string.h>
 
+#include "job/hwloc_calls.h"
 #include "msg/group.h"
 
 #define PREFIX "hwloc://"
@@ -23,37 +22,15 @@ static const struct {
     {PREFIX "PU", "hwthread", HWLOC_OBJ_PU},
 };
 
-#define HWLOC_CALLS(CALL)                                                                          \
-    CALL(topology_init)                                                                            \
-    CALL(topology_set_flags)                                                                       \
-    CALL(topology_load)                                                                            \
-    CALL(get_cpubind)                                                                              \
-    CALL(get_type_depth)                                                                           \
-    CALL(get_obj_by_depth)                                                                         \
-    CALL(bitmap_alloc)                                                                             \
-    CALL(bitmap_isincluded)
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member. */
-#define DECLARE(name) __typeof__(hwloc_##name) *name;
-#define RESOLVE(name) complete &= (hwloc.name = dlsym(library, "hwloc_" #name)) != NULL;
-
-static struct {
-    HWLOC_CALLS(DECLARE)
-    hwloc_topology_t topology;
-    hwloc_bitmap_t binding; /* NULL unless all is loaded */
-} hwloc;
+static hwloc_topology_t topology;
+static hwloc_bitmap_t binding; /* NULL unless all is loaded */
 
 /* With what its cgroup hides from each, ranks would number the same core differently. */
 static void load(void) {
-    void *library = dlopen("libhwloc.so.15", RTLD_NOW | RTLD_LOCAL);
-    bool complete = true;
-    if (!library)
-        return;
-    HWLOC_CALLS(RESOLVE)
-    if (complete && hwloc.topology_init(&hwloc.topology) == 0 &&
-        hwloc.topology_set_flags(hwloc.topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
-        hwloc.topology_load(hwloc.topology) == 0)
-        hwloc.binding = hwloc.bitmap_alloc();
+    if (hwloc_calls_load(false) && hwloc.topology_init(&topology) == 0 &&
+        hwloc.topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) == 0 &&
+        hwloc.topology_load(topology) == 0)
+        binding = hwloc.bitmap_alloc();
 }
 
 /* The first of its kind, or NULL. */
@@ -62,10 +39,9 @@ static hwloc_obj_t first_of(enum resource resource) {
     if (!tried)
         load();
     tried = true;
-    if (!hwloc.binding)
+    if (!binding)
         return NULL;
-    int depth = hwloc.get_type_depth(hwloc.topology, resources[resource].type);
-    return hwloc.get_obj_by_depth(hwloc.topology, depth, 0);
+    return hwloc_calls_first(topology, resources[resource].type);
 }
 
 const char *hardware_name(enum resource resource) {
@@ -86,9 +62,9 @@ int hardware_locate(enum resource resource) {
     if (resource == RESOURCE_MACHINE)
         return 0;
     hwloc_obj_t object = first_of(resource);
-    if (!object || hwloc.get_cpubind(hwloc.topology, hwloc.binding, HWLOC_CPUBIND_PROCESS) != 0)
+    if (!object || hwloc.get_cpubind(topology, binding, HWLOC_CPUBIND_PROCESS) != 0)
         return UNDEFINED;
-    while (object && !hwloc.bitmap_isincluded(hwloc.binding, object->cpuset))
+    while (object && !hwloc.bitmap_isincluded(binding, object->cpuset))
         object = object->next_cousin;
     return object ? (int)object->logical_index : UNDEFINED;
 }

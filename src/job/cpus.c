@@ -13,7 +13,7 @@ enum { TEXT_SIZE = 4096 };
 
 static const char *file_root = "";
 
-/* Our hardware threads, with those of one core next to each other. */
+/* Our hardware threads, with those of one core, and of one package, next to each other. */
 static struct {
     int *threads, *core_starts; /* core i has threads[core_starts[i]] up to core_starts[i + 1] */
     int thread_count, core_count;
@@ -47,38 +47,70 @@ static struct cpus read_list(const char *text) {
     return cpus;
 }
 
-static void group_into_cores(struct cpus left) {
-    int total = CPU_COUNT_S(sizeof left, left.sets);
-    char text[TEXT_SIZE];
-    bool has_siblings = !read_text(text, "/sys/devices/system/cpu/smt/active") || text[0] != '0';
-    machine.threads = memory_resize(machine.threads, (size_t)total, sizeof(int));
-    machine.core_starts = memory_resize(machine.core_starts, (size_t)total + 1, sizeof(int));
-    machine.thread_count = machine.core_count = machine.core_starts[0] = 0;
-    for (int cpu = 0; machine.thread_count < total; cpu++) {
-        if (!CPU_ISSET_S(cpu, sizeof left, left.sets))
-            continue;
-        text[0] = '\0';
-        if (has_siblings)
-            read_text(text, "/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
-        struct cpus core = read_list(text);
-        CPU_SET_S(cpu, sizeof core, core.sets);
-        CPU_AND_S(sizeof core, core.sets, core.sets, left.sets);
-        CPU_XOR_S(sizeof left, left.sets, left.sets, core.sets);
-        int end = machine.thread_count + CPU_COUNT_S(sizeof core, core.sets);
+/* Takes out of left those that the kernel lists beside a CPU in this file, or for NULL it alone. */
+static struct cpus take_siblings(struct cpus *left, const char *file, int *cpu) {
+    char text[TEXT_SIZE] = "";
+    while (!cpus_have(left, *cpu))
+        ++*cpu;
+    if (file)
+        read_text(text, "/sys/devices/system/cpu/cpu%d/topology/%s", *cpu, file);
+    struct cpus taken = read_list(text);
+    cpus_add(&taken, *cpu);
+    CPU_AND_S(sizeof taken, taken.sets, taken.sets, left->sets);
+    CPU_XOR_S(sizeof taken, left->sets, left->sets, taken.sets);
+    return taken;
+}
+
+static void add_cores(struct cpus left, int cpu, bool has_siblings) {
+    while (cpus_count(&left)) {
+        struct cpus core = take_siblings(&left, has_siblings ? "thread_siblings_list" : NULL, &cpu);
+        int end = machine.thread_count + cpus_count(&core);
         for (int thread = cpu; machine.thread_count < end; thread++)
-            if (CPU_ISSET_S(thread, sizeof core, core.sets))
+            if (cpus_have(&core, thread))
                 machine.threads[machine.thread_count++] = thread;
         machine.core_starts[++machine.core_count] = end;
     }
 }
 
+/* Many machines number their CPUs across the packages in turn. */
+static void group_into_cores(struct cpus left) {
+    int total = cpus_count(&left);
+    char text[TEXT_SIZE];
+    bool has_siblings = !read_text(text, "/sys/devices/system/cpu/smt/active") || text[0] != '0';
+    machine.threads = memory_resize(machine.threads, (size_t)total, sizeof(int));
+    machine.core_starts = memory_resize(machine.core_starts, (size_t)total + 1, sizeof(int));
+    machine.thread_count = machine.core_count = machine.core_starts[0] = 0;
+    for (int cpu = 0; machine.thread_count < total;) {
+        struct cpus package = left;
+        if (total > 2)
+            package = take_siblings(&left, "core_siblings_list", &cpu);
+        if (cpus_count(&package) == 1) { /* the kernel may not say: take the rest as one */
+            CPU_OR_S(sizeof left, package.sets, package.sets, left.sets);
+            left = (struct cpus){0};
+        }
+        add_cores(package, cpu, has_siblings);
+    }
+}
+
+bool cpus_include(const struct cpus *cpus, const struct cpus *part) {
+    struct cpus common;
+    CPU_AND_S(sizeof common, common.sets, cpus->sets, part->sets);
+    return CPU_EQUAL_S(sizeof common, common.sets, part->sets);
+}
+
+struct cpus cpus_given(void) {
+    struct cpus given = {0};
+    return sched_getaffinity(0, sizeof given, given.sets) ? read_list("0") : given;
+}
+
 static void learn_machine(void) {
-    if (machine.thread_count)
-        return;
-    struct cpus allowed = {0};
-    if (sched_getaffinity(0, sizeof allowed, allowed.sets))
-        allowed = read_list("0");
-    group_into_cores(allowed);
+    if (!machine.thread_count)
+        group_into_cores(cpus_given());
+}
+
+int cpus_thread_count(void) {
+    learn_machine();
+    return machine.thread_count;
 }
 
 void cpus_pretend(const char *root, const char *allowed) {

@@ -11,6 +11,23 @@ struct cpus {
     cpu_set_t sets[CPUS_MAX / CPU_SETSIZE];
 };
 
+static inline bool cpus_have(const struct cpus *cpus, int cpu) {
+    return CPU_ISSET_S((size_t)cpu, sizeof *cpus, cpus->sets);
+}
+
+static inline void cpus_add(struct cpus *cpus, int cpu) {
+    CPU_SET_S((size_t)cpu, sizeof *cpus, cpus->sets);
+}
+
+static inline int cpus_count(const struct cpus *cpus) {
+    return CPU_COUNT_S(sizeof *cpus, cpus->sets);
+}
+
+bool cpus_include(const struct cpus *cpus, const struct cpus *part);
+
+struct cpus cpus_given(void);
+int cpus_thread_count(void);
+
 /* The cores of which we may use at least one hardware thread. */
 int cpus_core_count(void);
 

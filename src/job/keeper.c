@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 #include "base/memory.h"
+#include "job/numa.h"
 #include "job/process.h"
 
 struct generation {
@@ -76,6 +77,8 @@ static struct generation *find_generation(struct keeper *keeper, int number) {
     if (plan.networked && keeper->setup.cards)
         memcpy(segment_card(made.segment, 0), keeper->setup.cards,
                (size_t)plan.host_count * card_size(plan.max_local_count));
+    for (int local = 0; keeper->setup.nodes && local < plan.local_count; local++)
+        numa_place_rings(made.segment, local, keeper->setup.nodes[local]);
     generation = memory_duplicate(&made, sizeof made);
     LL_PREPEND(keeper->generations, generation);
     return generation;

@@ -26,6 +26,7 @@ struct keeper_setup {
     const struct job_run *runs;
     const void *cards;    /* when networked: one per host, card_size(plan.max_local_count) apart */
     const int *listeners; /* when networked: by local rank */
+    const int *nodes;     /* by local rank, its NUMA node or -1; may be NULL */
     struct keeper_events events;
 };
 

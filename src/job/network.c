@@ -207,10 +207,8 @@ static enum error find_addresses(struct card *card) {
 
 enum error network_port_range(int *first, int *last) {
     const char *text = setting_text(SETTING_PORT_RANGE);
-    if (!*text)
-        text = getenv("MPIEXEC_PORT_RANGE");
     *first = *last = 0;
-    if (!text || !*text)
+    if (!*text)
         return ERROR_NONE;
     char *end;
     long low = strtol(text, &end, 10);

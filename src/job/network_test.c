@@ -63,10 +63,9 @@ static void port_ranges(void **state) {
     } cases[] = {{"", 0, 0},      {"0:0", 0, 0},   {"5000:5019", 5000, 5019}, {"7-9", 7, 9},
                  {"22", 22, 22},  {"9:7", -1, -1}, {"1:65536", -1, -1},       {"0:9", -1, -1},
                  {"any", -1, -1}, {"7:", -1, -1},  {"-7:0", -1, -1}};
-    unsetenv("MUSTER_PORT_RANGE");
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         int first, last;
-        setenv("MPIEXEC_PORT_RANGE", cases[i].text, true);
+        setenv("MUSTER_PORT_RANGE", cases[i].text, true);
         if (network_port_range(&first, &last))
             first = last = -1;
         assert_int_equal(first, cases[i].first);

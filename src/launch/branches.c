@@ -186,7 +186,8 @@ static void on_received(void *owner, const struct message *news) {
         retire(branch);
         return;
     }
-    if (news->type == MESSAGE_READY && news->subject == agent.job.runs[0].host)
+    if (news->type == MESSAGE_READY &&
+        news->subject == description_host_of(&agent.job, agent.job.input_rank))
         input_branch = branch;
     agent.role->hear(news);
     if (news->type == MESSAGE_OUTPUT) {

@@ -111,8 +111,6 @@ int command_prepare(const struct description *job, const struct program *program
         status = command_find(job->folder, program->arguments.items[0], is_remote, command);
     if (status)
         return status;
-    const char *threads = environment_find(&command->environment, "OMP_NUM_THREADS");
-    command->has_threads = threads && strtol(threads, NULL, 10) > 1;
     char **variables = command->environment.items ? command->environment.items : (char *[]){NULL};
     if (substitute_prepare(command->path, job->keep_mpi, &variables))
         return 1;

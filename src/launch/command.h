@@ -7,7 +7,6 @@ struct command {
     char *path;
     char *folder; /* NULL for the agent's own */
     struct words environment;
-    bool has_threads; /* the user asked for several OpenMP threads in each rank */
 };
 
 /* Finds the folder and the file, and builds the environment. Returns 0, or the job's exit status

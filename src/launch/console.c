@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "launch/labels.h"
 #include "launch/lines.h"
 #include "launch/loop.h"
 
@@ -103,12 +104,19 @@ static struct sink *ready(struct sink *sink) {
     return sink;
 }
 
+static const char *label(int writer_id, bool continues, const char *bytes, size_t *size) {
+    return writer_id < 0 ? bytes
+                         : labels_add(writer_id / STREAM_COUNT, writer_id % STREAM_COUNT, continues,
+                                      bytes, size);
+}
+
 void console_open(int ranks, void (*relieved)(enum stream stream), void (*broken)(int number)) {
     struct stat files[STREAM_COUNT] = {0};
     on_relieved = relieved;
     on_broken = broken;
     for (enum stream stream = 0; stream < STREAM_COUNT; stream++) {
         sinks[stream] = (struct sink){.fd = STDOUT_FILENO + stream, .lines.is_alone = ranks == 1};
+        sinks[stream].lines.label = labels_are_wanted() ? label : NULL;
         fstat(sinks[stream].fd, &files[stream]);
     }
     bool is_shared = files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;

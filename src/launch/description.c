@@ -5,6 +5,14 @@
 
 #include "base/memory.h"
 
+int description_host_of(const struct description *description, int rank) {
+    const struct job_run *run = description->runs;
+    for (int left = description->plan.run_count; left > 1; left -= left / 2)
+        if (run[left / 2].first_rank <= rank)
+            run += left / 2;
+    return rank < 0 ? -1 : run->host;
+}
+
 static void write_text(struct evbuffer *output, const char *text) {
     evbuffer_add(output, text, strlen(text) + 1);
 }
@@ -25,12 +33,15 @@ void description_write(const struct description *description, struct evbuffer *o
                  (size_t)description->plan.run_count * sizeof *description->runs);
     write_words(output, &description->hosts);
     write_words(output, &description->environment);
+    write_words(output, &description->slots);
+    evbuffer_add(output, &description->input_rank, sizeof(int));
     write_text(output, description->folder);
     write_text(output, description->agent_path);
     for (int i = 0; i < description->program_count; i++) {
         write_words(output, &description->programs[i].arguments);
         write_words(output, &description->programs[i].assignments);
         write_text(output, description->programs[i].folder);
+        evbuffer_add(output, &description->programs[i].is_isolated, sizeof(bool));
     }
 }
 
@@ -82,7 +93,8 @@ static bool read_programs(struct reader *reader, struct description *description
     for (size_t i = 0; i < count; i++) {
         struct program *program = &description->programs[i];
         if (!read_words(reader, &program->arguments) || !program->arguments.count ||
-            !read_words(reader, &program->assignments) || !read_text(reader, &program->folder))
+            !read_words(reader, &program->assignments) || !read_text(reader, &program->folder) ||
+            !read_bytes(reader, &program->is_isolated, sizeof(bool)))
             return false;
     }
     return true;
@@ -98,6 +110,8 @@ bool description_read(const void *bytes, size_t size, struct description *descri
            read_bytes(&reader, &description->program_count, sizeof(int)) &&
            read_runs(&reader, description) && read_words(&reader, &description->hosts) &&
            read_words(&reader, &description->environment) &&
+           read_words(&reader, &description->slots) &&
+           read_bytes(&reader, &description->input_rank, sizeof(int)) &&
            read_text(&reader, &description->folder) &&
            read_text(&reader, &description->agent_path) && read_programs(&reader, description) &&
            reader.left == 0 && description->hosts.count == description->plan.host_count;

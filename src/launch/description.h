@@ -13,6 +13,7 @@ struct evbuffer;
 struct program {
     struct words arguments;
     struct words assignments; /* NAME=value; a later one wins */
+    bool is_isolated;         /* other hosts pass it none of mpiexec's variables but settings */
     const char *folder;       /* empty for the job's own; it may be relative to that */
 };
 
@@ -20,6 +21,8 @@ struct description {
     struct job_plan plan; /* but for the members that differ between hosts */
     struct job_run *runs;
     struct words hosts;
+    struct words slots; /* by rank, its CPUs in a rankfile; empty without one */
+    int input_rank;     /* it reads mpiexec's standard input; -1 for none */
     struct program *programs;
     int program_count;
     struct words environment; /* mpiexec's */
@@ -30,6 +33,9 @@ struct description {
     bool agents_share_hosts; /* several may run on one machine, whose ranks should share memory */
     bool at_terminal;        /* mpiexec's standard output is one */
 };
+
+/* The index of a rank's host; -1 for rank -1. */
+int description_host_of(const struct description *description, int rank);
 
 void description_write(const struct description *description, struct evbuffer *output);
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/settings.h"
 
 /* What a launcher above us told its own task. */
 static const char *const of_outer_job[] = {(TICKET_VARIABLE "="), "PMI_",
@@ -29,7 +30,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes) {
 
 static char **find(const struct words *environment, const char *name, size_t length) {
     for (int i = 0; i < environment->count; i++)
-        if (strncmp(environment->items[i], name, length) == 0 &&
+        if (*environment->items[i] == *name && strncmp(environment->items[i], name, length) == 0 &&
             environment->items[i][length] == '=')
             return &environment->items[i];
     return NULL;
@@ -56,16 +57,34 @@ struct words environment_without(char *const *entries, const char *const *prefix
     return environment;
 }
 
+static bool is_setting(const char *entry) {
+    return starts_with_any(entry, (const char *[]){"MUSTER_", "MPIEXEC_", NULL});
+}
+
+static void drop_settings_of_job(struct words *environment) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *variable = setting_definitions[setting].variable;
+        char **entry =
+            setting_shapes_one_job(setting) ? find(environment, variable, strlen(variable)) : NULL;
+        if (entry) {
+            *entry = environment->items[--environment->count];
+            environment->items[environment->count] = NULL;
+        }
+    }
+}
+
 struct words environment_of_program(const struct description *job, const struct program *program,
                                     bool is_remote) {
     struct words environment = environment_without(environ, of_outer_job);
     for (int i = 0; is_remote && i < job->environment.count; i++) {
         const char *entry = job->environment.items[i];
-        if (!starts_with_any(entry, of_outer_job) && !starts_with_any(entry, of_one_host))
+        if (!starts_with_any(entry, of_outer_job) && !starts_with_any(entry, of_one_host) &&
+            (!program->is_isolated || is_setting(entry)))
             environment_assign(&environment, entry);
     }
     for (int i = 0; i < program->assignments.count; i++)
         environment_assign(&environment, program->assignments.items[i]);
+    drop_settings_of_job(&environment);
     return environment;
 }
 
@@ -96,7 +115,24 @@ void environment_add_identity(struct words *environment, const struct rank_ident
 
 void environment_adopt_settings(const struct description *job) {
     for (int i = 0; i < job->environment.count; i++)
-        if (starts_with_any(job->environment.items[i],
-                            (const char *[]){"MUSTER_", "MPIEXEC_", NULL}))
+        if (is_setting(job->environment.items[i]))
             putenv(job->environment.items[i]);
+}
+
+void environment_export_settings(void) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (setting_text(setting) != setting_definitions[setting].fallback)
+            setenv(setting_definitions[setting].variable, setting_text(setting), false);
+    char *topology =
+        *setting_text(SETTING_TOPOLOGY) ? realpath(setting_text(SETTING_TOPOLOGY), NULL) : NULL;
+    if (topology) /* other agents start in other folders */
+        setenv(setting_definitions[SETTING_TOPOLOGY].variable, topology, true);
+    free(topology);
+}
+
+void environment_make_job_plain(void) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
+        if (setting_shapes_one_job(setting))
+            setenv(setting_definitions[setting].variable, setting == SETTING_BIND_TO ? "none" : "",
+                   true);
 }

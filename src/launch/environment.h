@@ -28,3 +28,11 @@ void environment_add_identity(struct words *environment, const struct rank_ident
 
 /* Makes mpiexec's settings those of this agent. */
 void environment_adopt_settings(const struct description *job);
+
+/* Puts what config files and other MPIs' variables gave into our own environment, for agents and
+ * ranks to inherit. */
+void environment_export_settings(void);
+
+/* For a job that serves another: whatever the user's settings, it is not placed, pinned or
+ * labelled. */
+void environment_make_job_plain(void);

@@ -2,15 +2,14 @@
 
 #include <arpa/inet.h>
 #include <ctype.h>
-#include <errno.h>
-#include <iconv.h>
 #include <stdio.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "job/textfile.h"
 #include "launch/words.h"
 
-enum { NAME_SIZE = 256, UNSET = -1, MAX_FILE_SIZE = 64 << 20 };
+enum { NAME_SIZE = 256, UNSET = -1 };
 
 static const char forms[] = "write each host as NAME, NAME:SLOTS or, in a file, NAME slots=SLOTS";
 
@@ -199,36 +198,10 @@ enum error hostlist_add(struct hostlist *list, const char *text) {
     return error;
 }
 
-/* The length of the blank at text, if any. Editors and web pages add the invisible ones. */
-static size_t blank_length(const char *text) {
-    static const char *const blanks[] = {" ",        "\t",           "\f",          "\x1a",
-                                         "\xc2\xa0", "\xef\xbb\xbf", "\xe2\x80\x8b"};
-    for (size_t i = 0; i < COUNT_OF(blanks); i++)
-        if (strncmp(text, blanks[i], strlen(blanks[i])) == 0)
-            return strlen(blanks[i]);
-    return 0;
-}
-
-/* Drops the comment, and leaves single spaces between words: "a : 4" and "slots = 4" are one. */
-static void tidy(char *line) {
-    char *end = line;
-    bool after_blank = false;
-    for (const char *next = line; *next && *next != '#';) {
-        size_t blank = blank_length(next);
-        next += blank;
-        if (!blank && after_blank && end > line && !strchr("=:,", end[-1]) && !strchr("=:,", *next))
-            *end++ = ' ';
-        if (!blank)
-            *end++ = *next++;
-        after_blank = blank;
-    }
-    *end = '\0';
-}
-
-static enum error read_line(struct hostlist *list, char *line) {
+static enum error read_line(void *list, char *line) {
     struct details details = {UNSET, UNSET, NULL};
     enum error error = ERROR_NONE;
-    tidy(line);
+    textfile_tidy(line, "=:,");
     char *entries = strsep(&line, " ");
     while (line && !error)
         error = read_detail(strsep(&line, " "), &details);
@@ -236,58 +209,15 @@ static enum error read_line(struct hostlist *list, char *line) {
 }
 
 enum error hostlist_read_text(struct hostlist *list, const char *text, const char *path) {
-    for (int number = 1; *text; number++) {
-        size_t length = strcspn(text, "\r\n");
-        char *line = memory_format("%.*s", (int)length, text);
-        enum error error = read_line(list, line);
-        free(line);
-        if (error)
-            return error_set(error, error_fix(), "line %d of %s: %s", number, path, error_cause());
-        text += length;
-        text += *text == '\r';
-        text += *text == '\n';
-    }
-    return list->entries ? ERROR_NONE : error_set(ERROR_ARG, forms, "%s names no host", path);
-}
-
-/* Windows' tools save UTF-16. Returns the size of the result; what is not valid ends it early. */
-static size_t convert_utf16(char **text, size_t size) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (converter == (iconv_t)-1)
-        return size;
-    size_t room = 2 * size;
-    char *result = memory_zeroed(room + 1, 1);
-    char *input = *text, *output = result;
-    iconv(converter, &input, &size, &output, &room);
-    iconv_close(converter);
-    free(*text);
-    *text = result;
-    return (size_t)(output - result) + size;
+    enum error error = textfile_parse(text, path, read_line, list);
+    return error || list->entries ? error : error_set(ERROR_ARG, forms, "%s names no host", path);
 }
 
 enum error hostlist_read_file(struct hostlist *list, const char *path) {
-    FILE *file = fopen(path, "re");
-    char *text = NULL;
-    size_t size = 0;
-    for (size_t room = 4096; file && !feof(file) && !ferror(file) && size < MAX_FILE_SIZE;
-         room *= 2) {
-        text = memory_resize(text, room + 1, 1);
-        size += fread(text + size, 1, room - size, file);
-        text[size] = '\0';
-    }
-    enum error error = ERROR_NONE;
-    if (!text || ferror(file)) {
-        error =
-            error_set(ERROR_ARG, NULL, "the hostfile %s cannot be read: %s", path, strerror(errno));
-    } else {
-        if (size >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0))
-            size = convert_utf16(&text, size);
-        error = size < MAX_FILE_SIZE && strlen(text) == size
-                    ? hostlist_read_text(list, text, path)
-                    : error_set(ERROR_ARG, forms, "%s is not a text file of under 64 MiB", path);
-    }
-    if (file)
-        fclose(file);
+    char *text;
+    enum error error = textfile_load(path, "hostfile", &text);
+    if (text)
+        error = hostlist_read_text(list, text, path);
     free(text);
     return error;
 }

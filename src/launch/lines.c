@@ -23,6 +23,7 @@ struct writer {
     struct evbuffer *held;
     size_t whole; /* how many of those bytes are whole lines */
     bool was_cut, has_ended, is_waiting;
+    bool is_in_line; /* its last byte was no newline */
     bool was_broken; /* we ended its line for it */
     struct writer *prev, *next;
     UT_hash_handle hh;
@@ -96,7 +97,11 @@ static void hold(struct lines *lines, struct writer *writer, const char *bytes, 
         return;
     if (writer->was_broken && *bytes == '\n')
         bytes++, size--;
+    bool continues = writer->is_in_line && !writer->was_broken;
     writer->was_broken = false;
+    writer->is_in_line = size && bytes[size - 1] != '\n';
+    if (lines->label && size)
+        bytes = lines->label(writer->id, continues, bytes, &size);
     const char *newline = memrchr(bytes, '\n', size);
     if (newline)
         writer->whole = evbuffer_get_length(writer->held) + (size_t)(newline + 1 - bytes);

@@ -16,6 +16,8 @@ struct lines {
     /* The owner sets these, and zeroes the rest. */
     struct evbuffer *merged;
     bool is_alone; /* there is one rank, so nothing is worth holding for its size */
+    /* If not NULL, it gives the bytes to merge for those written. continues: a line is open. */
+    const char *(*label)(int writer_id, bool continues, const char *bytes, size_t *size);
 
     int64_t deadline; /* when to call lines_break; 0 for never */
     struct writer *writers, *waiting, *speaker;

@@ -17,7 +17,7 @@ enum message_type {
     /* News. */
     MESSAGE_READY,        /* subject: a host. Body: its card, if the job is networked */
     MESSAGE_UNREACHED,    /* body: hosts that an agent could not start */
-    MESSAGE_OUTPUT,       /* subject: a rank. Body: what it wrote to the stream; empty at its end */
+    MESSAGE_OUTPUT,       /* subject: a rank, or -1. Body: what it wrote; empty at its end */
     MESSAGE_INPUT_CREDIT, /* rank 0 has taken so many bytes */
     MESSAGE_CLAIMED,      /* subject: a rank that has initialised MPI so many times */
     MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */

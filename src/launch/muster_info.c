@@ -3,33 +3,28 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
-#include "base/variable.h"
+#include "job/config.h"
 #include "job/network.h"
 #include "launch/install.h"
 #include "launch/muster.h"
 
-#define SETTING_ROW "%-28s %-16s %s\n"
+#define SETTING_ROW "%-30s %-16s %s\n"
 #define INTERFACE_ROW "%-12s %-6s %-40s %s\n"
 
 static void print_setting(enum setting setting) {
     const char *variable = setting_definitions[setting].variable, *value = setting_text(setting);
-    printf(SETTING_ROW, variable, *value ? value : "(none)",
-           variable_text(variable, NULL) ? "environment" : "default");
+    printf(SETTING_ROW, variable, *value ? value : "(none)", setting_origin(setting));
 }
 
 static enum error explain_setting(const char *name) {
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        const struct setting_definition *definition = &setting_definitions[setting];
-        if (strcasecmp(name, definition->variable) != 0 &&
-            strcasecmp(name, definition->variable + strlen("MUSTER_")) != 0)
-            continue;
-        print_setting(setting);
-        printf("  %s\n", definition->help);
-        if (definition->choices)
-            printf("  Choices: %s\n", definition->choices);
-        return ERROR_NONE;
-    }
-    return error_set(ERROR_ARG, "`muster info` lists them", "there is no setting \"%s\"", name);
+    enum setting setting;
+    if (setting_find(name, &setting))
+        return ERROR_ARG;
+    print_setting(setting);
+    printf("  %s\n", setting_definitions[setting].help);
+    if (setting_definitions[setting].choices)
+        printf("  Choices: %s\n", setting_definitions[setting].choices);
+    return ERROR_NONE;
 }
 
 static bool is_on_card(const struct card *card, const struct card_address *address) {
@@ -72,7 +67,9 @@ static enum error print_all(void) {
 }
 
 int muster_info(char **arguments) {
-    enum error error = *arguments ? ERROR_NONE : print_all();
+    enum error error = config_load_for_command(NULL);
+    if (!error && !*arguments)
+        error = print_all();
     for (; *arguments && !error; arguments++)
         error = explain_setting(*arguments);
     fflush(stdout);

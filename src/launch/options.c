@@ -1,19 +1,23 @@
 #include "launch/options.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "base/settings.h"
+#include "base/spelling.h"
+#include "job/aliases.h"
+#include "job/config.h"
+#include "launch/appfile.h"
+#include "launch/environment.h"
 
-enum { MAX_RANKS = 1 << 24, NAME_SIZE = 64 };
+enum { MAX_RANKS = 1 << 24 };
 
 /* One use of an option. */
 struct use {
     struct options *options;
     struct section *section;
     const char *spelling;
+    const char *name; /* the spelling without its dashes */
     const char *values[2];
 };
 
@@ -64,6 +68,23 @@ static enum error take_common_folder(const struct use *use) {
     return ERROR_NONE;
 }
 
+static enum error give_setting(const struct use *use, enum setting setting, const char *value) {
+    if (setting_check_text(setting, value))
+        return error_set(ERROR_ARG, NULL, "through %s, %s", use->spelling, error_cause());
+    setenv(setting_definitions[setting].variable, value, true);
+    return ERROR_NONE;
+}
+
+static enum error give_alias(const struct use *use, const struct alias *alias, const char *given) {
+    char *value = alias_translate(alias, given);
+    enum error error = value && *value ? give_setting(use, alias->setting, value) : ERROR_NONE;
+    if (!value)
+        words_add(&use->options->ignored,
+                  memory_format(use->values[0] ? "%s %s" : "%s", use->spelling, use->values[0]));
+    free(value);
+    return error;
+}
+
 /* Takes NAME VALUE, NAME=VALUE, or NAME alone for its value here. */
 static enum error assign(const struct use *use, struct words *assignments) {
     const char *text = use->values[0];
@@ -77,10 +98,14 @@ static enum error assign(const struct use *use, struct words *assignments) {
     if (value)
         words_add(assignments, memory_format("%s=%s", name, value));
     /* Agents read settings too, and all ranks must agree on them. */
+    const struct alias *alias = value ? alias_of_variable(name, length) : NULL;
+    enum error error = alias ? give_alias(use, alias, value) : ERROR_NONE;
+    if (value && strncmp(name, "MUSTER_", 7) == 0 && !error)
+        error = config_check_variable(name);
     if (value && (strncmp(name, "MUSTER_", 7) == 0 || strncmp(name, "MPIEXEC_", 8) == 0))
         setenv(name, value, true);
     free(name);
-    return ERROR_NONE;
+    return error;
 }
 
 static enum error take_variable(const struct use *use) {
@@ -91,21 +116,18 @@ static enum error take_common_variable(const struct use *use) {
     return assign(use, &use->options->assignments);
 }
 
-/* How many letters must be added, dropped or changed to turn one word into the other. */
-static int distance(const char *word, const char *other, int other_length) {
-    int row[NAME_SIZE + 1] = {0};
-    other_length = (int)min64(other_length, NAME_SIZE);
-    for (int j = 0; j <= other_length; j++)
-        row[j] = j;
-    for (; *word; word++) {
-        int diagonal = row[0]++;
-        for (int j = 1; j <= other_length; j++) {
-            int changed = diagonal + (*word != other[j - 1]);
-            diagonal = row[j];
-            row[j] = (int)min64(changed, min64(row[j], row[j - 1]) + 1);
-        }
+/* -envlist A,B and -envnone, or with a g for every program. */
+static enum error take_only_variables(const struct use *use) {
+    bool is_common = *use->name == 'g';
+    char *names = memory_copy_text(use->values[0] ? use->values[0] : "");
+    enum error error = ERROR_NONE;
+    *(is_common ? &use->options->is_isolated : &use->section->program.is_isolated) = true;
+    for (char *rest = names, *name; !error && (name = strtok_r(rest, ", ", &rest));) {
+        struct use one = {use->options, use->section, use->spelling, use->name, {name, NULL}};
+        error = is_common ? take_common_variable(&one) : take_variable(&one);
     }
-    return row[other_length];
+    free(names);
+    return error;
 }
 
 static enum error take_setting(const struct use *use) {
@@ -113,38 +135,45 @@ static enum error take_setting(const struct use *use) {
     const char *equals = strchr(text, '=');
     if (!equals)
         return error_set(ERROR_ARG, NULL, "%s takes NAME=VALUE, not \"%s\"", use->spelling, text);
-    char name[NAME_SIZE];
-    snprintf(name, sizeof name, "%s%.*s", strncasecmp(text, "MUSTER_", 7) ? "MUSTER_" : "",
-             (int)(equals - text), text);
-    for (char *letter = name; *letter; letter++)
-        *letter = (char)(*letter == '-' ? '_' : toupper((unsigned char)*letter));
-    const char *nearest = setting_definitions[0].variable;
-    for (enum setting setting = 1; setting < SETTING_COUNT; setting++) {
-        const char *variable = setting_definitions[setting].variable;
-        if (distance(name, variable, (int)strlen(variable)) <
-            distance(name, nearest, (int)strlen(nearest)))
-            nearest = variable;
-    }
-    if (strcmp(name, nearest) != 0)
-        return error_set(ERROR_ARG, "`muster info` lists the settings",
-                         "there is no setting %s; the nearest is %s", name, nearest);
-    setenv(name, equals + 1, true);
+    char name[SPELLING_SIZE];
+    enum setting setting;
+    snprintf(name, sizeof name, "%.*s", (int)(equals - text), text);
+    return setting_find(name, &setting) ? ERROR_ARG : give_setting(use, setting, equals + 1);
+}
+
+/* For an option that has the name of a setting. */
+static enum error take_namesake(const struct use *use) {
+    enum setting setting;
+    if (setting_find(use->name, &setting))
+        return ERROR_ARG;
+    return give_setting(use, setting, use->values[0] ? use->values[0] : "on");
+}
+
+static enum error take_parameter(const struct use *use) {
+    const char *text = use->values[0], *equals = strchr(text, '=');
+    const char *value = equals ? equals + 1 : use->values[1];
+    char *variable = memory_format("OMPI_MCA_%s", text);
+    const struct alias *alias = alias_of_variable(variable, (int)strcspn(variable, "="));
+    free(variable);
+    return give_alias(use, alias, value);
+}
+
+static enum error take_program_file(const struct use *use) {
+    if (use->options->file_words.count || use->options->program_file)
+        return error_set(ERROR_ARG, NULL, "%s can be given only once", use->spelling);
+    use->options->program_file = use->values[0];
     return ERROR_NONE;
 }
 
-static enum error take_remote_shell(const struct use *use) {
-    setenv(setting_definitions[SETTING_LAUNCHER_EXEC].variable, use->values[0], true);
+static enum error take_dry_run(const struct use *use) {
+    use->options->is_dry_run = true;
     return ERROR_NONE;
 }
 
-static enum error read_timeout(const char *source, const char *text, int *seconds) {
-    if (word_to_number(text, seconds))
-        return ERROR_NONE;
-    return error_set(ERROR_ARG, NULL, "%s takes a number of seconds, not \"%s\"", source, text);
-}
-
-static enum error take_timeout(const struct use *use) {
-    return read_timeout(use->spelling, use->values[0], &use->options->timeout);
+static enum error take_plain(const struct use *use) {
+    use->options->is_plain = true;
+    environment_make_job_plain();
+    return ERROR_NONE;
 }
 
 static enum error take_keep_mpi(const struct use *use) {
@@ -162,27 +191,11 @@ static enum error take_version(const struct use *use) {
     return ERROR_NONE;
 }
 
-static enum error ignore_with_note(const struct use *use) {
-    words_add(&use->options->ignored, memory_format("%s %s", use->spelling, use->values[0]));
-    return ERROR_NONE;
-}
-
-static enum error take_binding(const struct use *use) {
-    if (strcasecmp(use->values[0], "none") != 0)
-        return ignore_with_note(use);
-    setenv(setting_definitions[SETTING_PIN].variable, "never", true);
-    return ERROR_NONE;
-}
-
-static enum error take_starter(const struct use *use) {
-    return strcmp(use->values[0], "ssh") == 0 ? ERROR_NONE : ignore_with_note(use);
-}
-
 static const struct option {
-    const char *names;                         /* each takes one dash or two */
-    const char *values;                        /* a word for each value that follows */
-    enum error (*take)(const struct use *use); /* NULL when it asks for what we do anyway */
-    const char *help;                          /* NULL to leave it out */
+    const char *names;  /* each takes one dash or two */
+    const char *values; /* a word for each value that follows */
+    enum error (*take)(const struct use *use);
+    const char *help; /* NULL to leave it out */
 } table[] = {
     {"n np c", "N", take_ranks, "start N ranks (default: one per core, or per slot of the hosts)"},
     {"host hosts H", "LIST", take_hosts, "run on these hosts: a,b:4,node[01-16]"},
@@ -197,36 +210,46 @@ static const struct option {
     {"env", "NAME VALUE", take_variable, "the same"},
     {"genv", "NAME VALUE", take_common_variable, "set a variable for every program"},
     {"set", "NAME=VALUE", take_setting, "change a setting, as in net=tcp"},
-    {"bind-to", "none", take_binding, "never pin ranks to cores"},
-    {"timeout", "SECONDS", take_timeout, "end the job after this time (or MPIEXEC_TIMEOUT)"},
-    {"launcher-exec bootstrap-exec", "COMMAND", take_remote_shell, "use this in place of ssh"},
+    {"envlist genvlist", "NAMES", take_only_variables, NULL},
+    {"envnone genvnone", "", take_only_variables, NULL},
+    {"app configfile", "FILE", take_program_file, "run the programs in FILE, one to a line"},
+    {"map-by", "POLICY", take_namesake,
+     "deal ranks by node, core, numa, ppr:N:package, dist:DEVICE..."},
+    {"rank-by", "POLICY", take_namesake, "number them by slot, node, fill, span or an object"},
+    {"bind-to", "OBJECT", take_namesake,
+     "pin them to none, hwthread, core, l3cache, numa or package"},
+    {"cpus-per-rank", "N", take_namesake, "give each N cores, as --map-by core:PE=N does"},
+    {"cpu-set", "LIST", take_namesake, "use only these cores of each host: 0-3,8"},
+    {"use-hwthread-cpus", "", take_namesake, "count hardware threads in place of cores"},
+    {"oversubscribe", "", take_namesake, "let even ranks that are bound to cores share them"},
+    {"rankfile", "FILE", take_namesake, "take each rank's host and cores from FILE"},
+    {"report-bindings", "", take_namesake, "print each rank's CPUs"},
+    {"dry-run do-not-launch", "", take_dry_run, "draw the placement, and start no rank"},
+    {"topology", "FILE", take_namesake, "place ranks on this hwloc XML or synthetic machine"},
+    {"label", "PATTERN", take_namesake, "start each line of output with this: '[%r] ' (or -l)"},
+    {"timestamp-output", "", take_namesake, "start each line with the time"},
+    {"merge-stderr-to-stdout", "", take_namesake, NULL},
+    {"output-file", "PATTERN", take_namesake, "send standard output to files: out.%r"},
+    {"error-file", "PATTERN", take_namesake, "the same for standard error"},
+    {"stdin", "RANK", take_namesake, "give standard input to this rank, or to none"},
+    {"timeout", "SECONDS", take_namesake, "end the job after this time (or MPIEXEC_TIMEOUT)"},
+    {"launcher-exec", "COMMAND", take_namesake, "use this in place of ssh"},
+    {"plain", "", take_plain, NULL},
     {"keep-mpi", "", take_keep_mpi, "leave programs of the MPICH family on their own MPI"},
     {"help h", "", take_help, "show this text"},
     {"version V", "", take_version, "show the version"},
-    {"oversubscribe allow-run-as-root genvall envall quiet q", "", NULL, NULL},
-    {"use-hwthread-cpus disable-x enable-mpirun-prefix-by-default noprefix", "", NULL, NULL},
-    {"prefix", "FOLDER", NULL, NULL},
-    {"launcher bootstrap", "NAME", take_starter, NULL},
-    {"mca gmca prtemca pmixmca", "NAME VALUE", ignore_with_note, NULL},
-    {"map-by rank-by", "POLICY", ignore_with_note, NULL},
+    {"mca gmca omca prtemca pmixmca", "NAME VALUE", take_parameter, NULL},
 };
 
-/* The option whose name is nearest to this one. */
-static const struct option *find_nearest(const char *name, char nearest[NAME_SIZE]) {
-    const struct option *found = NULL;
-    int best = INT32_MAX;
-    for (const struct option *option = table; option < table + COUNT_OF(table) && best; option++)
-        for (const char *each = option->names; *each; each += *each == ' ') {
-            int length = (int)strcspn(each, " ");
-            int score = distance(name, each, length);
-            if (score < best) {
-                best = score;
-                found = option;
-                snprintf(nearest, NAME_SIZE, "%.*s", length, each);
-            }
-            each += length;
-        }
-    return found;
+/* Sets option or alias, whichever has the name nearest to the word. */
+static void find_nearest(struct spelling *spelling, const struct option **option,
+                         const struct alias **alias) {
+    for (const struct option *each = table; each < table + COUNT_OF(table); each++)
+        if (spelling_try(spelling, each->names))
+            *option = each;
+    for (const struct alias *each = aliases; each < aliases + alias_count; each++)
+        if (spelling_try(spelling, each->options))
+            *alias = each;
 }
 
 static const char *dashes(int name_length) {
@@ -237,25 +260,49 @@ static const char *dashes(int name_length) {
 static enum error read_option(char ***cursor, struct options *options, struct section *section) {
     const char *word = *(*cursor)++;
     const char *equals = strchr(word, '=');
-    char spelling[NAME_SIZE], nearest[NAME_SIZE];
+    char spelling[SPELLING_SIZE];
     snprintf(spelling, sizeof spelling, "%.*s", (int)strcspn(word, "="), word);
-    const char *name = spelling + (spelling[1] == '-' ? 2 : 1);
-    const struct option *option = find_nearest(name, nearest);
-    if (strcmp(name, nearest) != 0)
+    struct spelling name = {.word = spelling + (spelling[1] == '-' ? 2 : 1)};
+    const struct option *option = table;
+    const struct alias *alias = NULL;
+    find_nearest(&name, &option, &alias);
+    if (!spelling_is_right(&name))
         return error_set(ERROR_ARG, "see `mpiexec --help` for the options",
                          "there is no option %s; the nearest is %s%s", spelling,
-                         dashes((int)strlen(nearest)), nearest);
-    struct use use = {options, section, spelling, {equals ? equals + 1 : NULL, NULL}};
-    int wanted = !*option->values ? 0 : strchr(option->values, ' ') ? 2 : 1;
+                         dashes((int)strlen(name.nearest)), name.nearest);
+    struct use use = {options, section, spelling, name.word, {equals ? equals + 1 : NULL, NULL}};
+    const char *values = !alias ? option->values : alias->value_count ? "VALUE" : "";
+    int wanted = !*values ? 0 : strchr(values, ' ') ? 2 : 1;
     if (equals && !wanted)
         return error_set(ERROR_ARG, NULL, "%s takes no value", spelling);
     for (int i = equals != NULL; i < wanted && !(i == 1 && strchr(use.values[0], '=')); i++) {
         if (!**cursor)
-            return error_set(ERROR_ARG, NULL, "%s must be followed by %s", spelling,
-                             option->values);
+            return error_set(ERROR_ARG, NULL, "%s must be followed by %s", spelling, values);
         use.values[i] = *(*cursor)++;
     }
-    return option->take ? option->take(&use) : ERROR_NONE;
+    return alias ? give_alias(&use, alias, wanted ? use.values[0] : "on") : option->take(&use);
+}
+
+/* The file's words take the place of the command line, whose variables hold for all its programs.
+ */
+static enum error enter_program_file(char ***cursor, struct options *options,
+                                     struct section *section) {
+    const char *path = options->program_file;
+    options->program_file = NULL;
+    if (**cursor)
+        return error_set(ERROR_ARG, "move it into the file",
+                         "%s gives the programs, but \"%s\" follows", path, **cursor);
+    words_add_all(&options->assignments, section->program.assignments.items);
+    if (section->program.folder)
+        options->folder = section->program.folder;
+    enum error error = appfile_read(path, &options->file_words);
+    if (!error)
+        *cursor = options->file_words.items;
+    return error;
+}
+
+static bool is_option(const char *word) {
+    return word && *word == '-' && strcmp(word, "--") != 0;
 }
 
 static enum error read_section(char ***cursor, struct options *options) {
@@ -263,8 +310,12 @@ static enum error read_section(char ***cursor, struct options *options) {
                                       sizeof *options->sections);
     struct section *section = &options->sections[options->section_count++];
     *section = (struct section){0};
-    while (**cursor && ***cursor == '-' && strcmp(**cursor, "--") != 0) {
+    while (is_option(**cursor)) {
         enum error error = read_option(cursor, options, section);
+        if (!error && options->program_file && !is_option(**cursor))
+            error = enter_program_file(cursor, options, section);
+        else if (options->file_words.count && **cursor && strcmp(**cursor, ":") == 0)
+            ++*cursor; /* a line of options alone */
         if (error || options->wants_help || options->wants_version)
             return error;
     }
@@ -281,10 +332,7 @@ static enum error read_section(char ***cursor, struct options *options) {
 
 enum error options_read(char **arguments, struct options *options) {
     *options = (struct options){.folder = ""};
-    const char *timeout = getenv("MPIEXEC_TIMEOUT");
     enum error error = ERROR_NONE;
-    if (timeout && *timeout && *timeout != '-') /* MPICH's users write -1 for none */
-        error = read_timeout("MPIEXEC_TIMEOUT", timeout, &options->timeout);
     while (!error) {
         error = read_section(&arguments, options);
         if (options->wants_help || options->wants_version || !*arguments++)

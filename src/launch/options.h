@@ -1,4 +1,5 @@
-/* options.h - reads mpiexec's command line. One table defines the options and their help. */
+/* options.h - reads mpiexec's command line. One table defines our options and their help, and
+ * job/aliases.def those of other launchers. */
 #pragma once
 
 #include <stdio.h>
@@ -20,8 +21,10 @@ struct options {
     int section_count;
     struct words assignments; /* for every program */
     const char *folder;       /* for every program that names none */
-    int timeout;              /* in seconds; 0 for none */
-    bool keep_mpi, wants_help, wants_version;
+    bool is_isolated;         /* for every program */
+    const char *program_file; /* yet to be read */
+    struct words file_words;  /* what it held */
+    bool keep_mpi, is_dry_run, is_plain, wants_help, wants_version;
     struct words ignored; /* other launchers' options that change nothing here */
 };
 

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "job/cpus.h"
+#include "launch/rankfile.h"
+#include "launch/survey.h"
 #include "launch/this_host.h"
 
 /* A host that some program may use. */
@@ -21,6 +23,7 @@ struct offer {
     struct candidate *host;
     int slots, free_slots;
     int room;  /* ranks that it may still take */
+    int turn;  /* so many of its ranks are numbered at a time */
     int dealt; /* ranks that are its, but have no numbers yet */
 };
 
@@ -28,6 +31,8 @@ struct placement {
     struct description *description;
     struct candidate *candidates;
     int run_capacity;
+    struct policy policy;
+    int own_slots; /* of this host, when no list names it */
 };
 
 static struct candidate *find_candidate(struct placement *placement, const char *name) {
@@ -43,7 +48,7 @@ static struct candidate *find_candidate(struct placement *placement, const char 
 }
 
 /* --host picks from a hostfile's hosts, and all of this host's names become one entry. */
-static struct hostlist hosts_of(const struct section *section) {
+static struct hostlist hosts_of(const struct placement *placement, const struct section *section) {
     struct hostlist list = {0};
     const struct host_entry *entry =
         section->hosts.entries ? section->hosts.entries : section->hostfile.entries;
@@ -54,15 +59,17 @@ static struct hostlist hosts_of(const struct section *section) {
         hostlist_add_host(&list, name, source->slots)->max_slots += source->max_slots;
     }
     if (!list.entries)
-        hostlist_add_host(&list, this_host_name(), cpus_core_count());
+        hostlist_add_host(&list, this_host_name(), placement->own_slots);
     return list;
 }
 
+/* Numbers up to an offer's turn of the ranks that it was dealt. */
 static void number_ranks(struct placement *placement, struct offer *offer, int program) {
     struct description *description = placement->description;
     struct job_plan *plan = &description->plan;
     struct candidate *host = offer->host;
-    if (!offer->dealt)
+    int count = (int)min64(offer->dealt, offer->turn);
+    if (!count)
         return;
     if (host->index < 0) {
         host->index = description->hosts.count;
@@ -75,20 +82,37 @@ static void number_ranks(struct placement *placement, struct offer *offer, int p
     }
     struct job_run *next = &description->runs[plan->run_count];
     if (plan->run_count && next[-1].host == host->index && next[-1].program == program) {
-        next[-1].count += offer->dealt;
+        next[-1].count += count;
     } else {
-        *next = (struct job_run){plan->size, offer->dealt, host->index, host->ranks, program};
+        *next = (struct job_run){plan->size, count, host->index, host->ranks, program};
         plan->run_count++;
     }
-    plan->size += offer->dealt;
-    host->ranks += offer->dealt;
+    plan->size += count;
+    host->ranks += count;
     plan->max_local_count = (int)max64(plan->max_local_count, host->ranks);
-    offer->dealt = 0;
+    offer->dealt -= count;
+}
+
+/* Deals one rank to each host in turn, within their free slots or beyond. Returns the rest. */
+static int deal_evenly(struct offer *offers, int offer_count, int ranks, bool within_slots) {
+    for (int before = 0; ranks && ranks != before;) {
+        before = ranks;
+        for (struct offer *offer = offers; offer < offers + offer_count && ranks; offer++)
+            if (offer->room && (within_slots ? offer->dealt < offer->free_slots : offer->slots)) {
+                offer->dealt++;
+                offer->room--;
+                ranks--;
+            }
+    }
+    return ranks;
 }
 
 /* Returns the number of ranks that found no room. */
 static int deal(struct placement *placement, struct offer *offers, int offer_count, int ranks,
                 int program, bool in_turn) {
+    if (placement->policy.balances_hosts)
+        ranks =
+            deal_evenly(offers, offer_count, deal_evenly(offers, offer_count, ranks, true), false);
     for (int round = 0, before = 0; ranks && (round < 2 || ranks < before); round++) {
         before = ranks;
         for (struct offer *offer = offers; offer < offers + offer_count; offer++) {
@@ -101,43 +125,169 @@ static int deal(struct placement *placement, struct offer *offers, int offer_cou
                 number_ranks(placement, offer, program);
         }
     }
-    for (int i = 0; i < offer_count; i++)
-        number_ranks(placement, &offers[i], program);
+    for (int before = -1; before < placement->description->plan.size;) {
+        before = placement->description->plan.size;
+        for (int i = 0; i < offer_count; i++)
+            number_ranks(placement, &offers[i], program);
+    }
     return ranks;
+}
+
+static enum error count_objects(const char *host, enum level level, int *count) {
+    const struct machine *machine;
+    if (level == LEVEL_HOST) {
+        *count = 1;
+        return ERROR_NONE;
+    }
+    if (survey_machine(host, &machine))
+        return ERROR_ARG;
+    *count = machine_count(machine, level);
+    if (*count)
+        return ERROR_NONE;
+    return error_set(ERROR_ARG, "choose another object, such as numa or package",
+                     "the placement asks for an %s, but %s has none; it has %s", level_name(level),
+                     host, machine_summary(machine));
+}
+
+/* ppr:N:OBJECT sets each host's slots, and numbering across hosts its turn. */
+static enum error follow_objects(const struct policy *policy, struct offer *offers,
+                                 int offer_count) {
+    struct words names = {0};
+    enum error error = ERROR_NONE;
+    bool spans = policy->order == ORDER_SPAN;
+    for (int i = 0; i < offer_count; i++)
+        words_add(&names, offers[i].host->name);
+    if ((policy->per_object && policy->map_level != LEVEL_HOST) ||
+        (spans && policy->order_level != LEVEL_HOST))
+        error = survey_take(policy, &names);
+    free(names.items);
+    for (struct offer *offer = offers; offer < offers + offer_count && !error; offer++) {
+        int count = 0;
+        if (spans)
+            error = count_objects(offer->host->name, policy->order_level, &offer->turn);
+        if (!error && policy->per_object && offer->slots) {
+            error = count_objects(offer->host->name, policy->map_level, &count);
+            offer->slots = (int)min64((int64_t)count * policy->per_object, HOSTLIST_MAX_SLOTS);
+        }
+    }
+    return error;
+}
+
+/* A rank of several cores takes as many slots, if the hosts' slots are enough for that. */
+static void count_slots_by_width(struct offer *offers, int offer_count, int width, int ranks) {
+    int64_t places = 0;
+    for (int i = 0; i < offer_count; i++)
+        places += offers[i].slots / width;
+    for (int i = 0; i < offer_count && places >= ranks; i++)
+        offers[i].slots /= width;
+}
+
+static enum error make_offers(struct placement *placement, const struct hostlist *list,
+                              const struct section *section, int per_host, struct offer *offers) {
+    const struct policy *policy = &placement->policy;
+    struct offer *offer = offers;
+    int offer_count = (int)HASH_COUNT(list->entries);
+    for (const struct host_entry *entry = list->entries; entry; entry = entry->hh.next, offer++) {
+        bool is_spared = policy->spares_this_host && strcmp(entry->name, this_host_name()) == 0;
+        offer->host = find_candidate(placement, entry->name);
+        offer->slots = is_spared ? 0 : per_host && entry->slots ? per_host : entry->slots;
+        offer->room =
+            entry->max_slots ? (int)max64(entry->max_slots - offer->host->ranks, 0) : INT32_MAX;
+        offer->turn = policy->order == ORDER_BY_HOST ? 1 : INT32_MAX;
+    }
+    enum error error = follow_objects(policy, offers, offer_count);
+    if (policy->width > 1 && section->ranks && !per_host && !policy->per_object && offer_count > 1)
+        count_slots_by_width(offers, offer_count, policy->width, section->ranks);
+    for (offer = offers; offer < offers + offer_count; offer++) {
+        offer->free_slots = section->hosts.entries && !policy->per_object
+                                ? offer->slots
+                                : (int)max64(offer->slots - offer->host->ranks, 0);
+        if (policy->keeps_to_slots || (policy->per_object && !policy->may_overload))
+            offer->room = (int)min64(offer->room, offer->free_slots);
+        offer->host->slots = (int)max64(offer->host->slots, offer->slots);
+    }
+    return error;
+}
+
+static enum error refuse(const struct policy *policy, const char *program, int64_t ranks,
+                         int64_t slots) {
+    if (policy->per_object)
+        return error_set(
+            ERROR_ARG, "ask for fewer ranks, for more on each, or for more hosts",
+            "%lld ranks of %s are asked for, but with %d on each %s the hosts have room for %lld",
+            (long long)ranks, program, policy->per_object, level_name(policy->map_level),
+            (long long)slots);
+    return error_set(ERROR_ARG, "ask for fewer ranks, or raise the hosts' slots and max_slots",
+                     "the hosts have no room for %lld rank%s of %s", (long long)ranks,
+                     ranks == 1 ? "" : "s", program);
 }
 
 static enum error place_program(struct placement *placement, const struct options *options,
                                 int program) {
+    const struct policy *policy = &placement->policy;
     const struct section *first = &options->sections[0], *section = &options->sections[program];
     bool has_hosts = section->hosts.entries || section->hostfile.entries;
-    struct hostlist list = hosts_of(has_hosts ? section : first);
+    struct hostlist list = hosts_of(placement, has_hosts ? section : first);
     int per_host = section->ranks_per_host ? section->ranks_per_host : first->ranks_per_host;
-    struct offer *offers = memory_zeroed(HASH_COUNT(list.entries), sizeof *offers);
-    int offer_count = 0;
+    int offer_count = (int)HASH_COUNT(list.entries);
+    struct offer *offers = memory_zeroed((size_t)offer_count, sizeof *offers);
+    enum error error = make_offers(placement, &list, section, per_host, offers);
     int64_t slots = 0;
-    for (const struct host_entry *entry = list.entries; entry; entry = entry->hh.next) {
-        struct offer *offer = &offers[offer_count++];
-        offer->host = find_candidate(placement, entry->name);
-        offer->slots = per_host && entry->slots ? per_host : entry->slots;
-        offer->free_slots = section->hosts.entries
-                                ? offer->slots
-                                : (int)max64(offer->slots - offer->host->ranks, 0);
-        offer->room =
-            entry->max_slots ? (int)max64(entry->max_slots - offer->host->ranks, 0) : INT32_MAX;
-        offer->host->slots = (int)max64(offer->host->slots, offer->slots);
-        slots += offer->slots;
-    }
+    for (int i = 0; i < offer_count; i++)
+        slots += offers[i].slots;
     bool fills = has_hosts || per_host || options->section_count == 1;
+    bool in_turn =
+        per_host && (policy->order == ORDER_AS_MAPPED || policy->order == ORDER_BY_OBJECT);
     int64_t ranks = section->ranks ? section->ranks : fills ? max64(slots, 1) : 1;
-    bool fits = placement->description->plan.size + ranks <= HOSTLIST_MAX_SLOTS &&
-                deal(placement, offers, offer_count, (int)ranks, program, per_host) == 0;
+    if (!error && (placement->description->plan.size + ranks > HOSTLIST_MAX_SLOTS ||
+                   deal(placement, offers, offer_count, (int)ranks, program, in_turn)))
+        error = refuse(policy, section->program.arguments.items[0], ranks, slots);
     free(offers);
     hostlist_clear(&list);
-    if (fits)
-        return ERROR_NONE;
-    return error_set(ERROR_ARG, "ask for fewer ranks, or raise the hosts' slots and max_slots",
-                     "the hosts have no room for %lld rank%s of %s", (long long)ranks,
-                     ranks == 1 ? "" : "s", section->program.arguments.items[0]);
+    return error;
+}
+
+static enum error place_by_rankfile(struct placement *placement, const struct options *options) {
+    const char *path = placement->policy.rankfile;
+    struct description *description = placement->description;
+    struct hostlist list = hosts_of(placement, &options->sections[0]);
+    struct rankfile file = {0};
+    enum error error = rankfile_read(path, &list, &file);
+    hostlist_clear(&list);
+    description->slots = file.slots;
+    for (int program = 0; program < options->section_count && !error; program++) {
+        int ranks = options->sections[program].ranks;
+        if (!ranks)
+            ranks = options->section_count == 1 ? file.hosts.count : 1;
+        if (ranks > file.hosts.count - description->plan.size)
+            error = error_set(ERROR_ARG, "give each rank a line, or ask for fewer",
+                              "%s has no line for rank %d", path, file.hosts.count);
+        for (; ranks && !error; ranks--) {
+            struct candidate *host =
+                find_candidate(placement, file.hosts.items[description->plan.size]);
+            number_ranks(placement, &(struct offer){.host = host, .turn = 1, .dealt = 1}, program);
+        }
+    }
+    for (int rank = 0; rank < file.hosts.count; rank++)
+        free(file.hosts.items[rank]);
+    free(file.hosts.items);
+    return error;
+}
+
+/* One for each CPU, or for each share of them. */
+static enum error count_own_slots(struct placement *placement, const struct options *options) {
+    const struct policy *policy = &placement->policy;
+    const struct section *first = &options->sections[0];
+    const struct words own = {(char *[]){(char *)this_host_name()}, 1, 1};
+    int cpus = policy->counts_threads ? cpus_thread_count() : cpus_core_count();
+    bool is_needed = !first->hosts.entries && !first->hostfile.entries;
+    if (is_needed && (policy->cpu_set || policy->topology) &&
+        (survey_take(policy, &own) ||
+         count_objects(this_host_name(), policy->counts_threads ? LEVEL_THREAD : LEVEL_CORE,
+                       &cpus)))
+        return ERROR_ARG;
+    placement->own_slots = (int)max64(cpus / max64(policy->width, 1), 1);
+    return ERROR_NONE;
 }
 
 /* The list may be cut short, since it must fit in a variable. */
@@ -154,8 +304,13 @@ static char *list_spare_slots(const struct placement *placement) {
 enum error placement_make(const struct options *options, struct description *description,
                           int *own_host) {
     struct placement placement = {.description = description};
-    enum error error = ERROR_NONE;
-    for (int program = 0; program < options->section_count && !error; program++)
+    enum error error = policy_read(&placement.policy);
+    if (!error)
+        error = count_own_slots(&placement, options);
+    if (!error && placement.policy.rankfile)
+        error = place_by_rankfile(&placement, options);
+    for (int program = 0; program < options->section_count && !error && !placement.policy.rankfile;
+         program++)
         error = place_program(&placement, options, program);
     *own_host = find_candidate(&placement, this_host_name())->index;
     description->spare_slots = list_spare_slots(&placement);

@@ -78,7 +78,8 @@ static void bad_options_are_explained(void **state) {
         {"--wdri d p", "there is no option --wdri; the nearest is --wdir"},
         {"--set net p", "--set takes NAME=VALUE, not \"net\""},
         {"--set fanot=2 p", "there is no setting MUSTER_FANOT; the nearest is MUSTER_FANOUT"},
-        {"--timeout 1m p", "--timeout takes a number of seconds, not \"1m\""},
+        {"--timeout 1m p",
+         "through --timeout, MUSTER_TIMEOUT is \"1m\", but it takes a whole number from 0 up"},
         {"-f / p", "the hostfile / cannot be read: Is a directory"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)

@@ -15,6 +15,7 @@
 #include "job/keeper.h"
 #include "job/network.h"
 #include "launch/agent.h"
+#include "launch/binding.h"
 #include "launch/command.h"
 #include "launch/ending.h"
 #include "launch/environment.h"
@@ -48,8 +49,8 @@ static struct {
     struct event *claims;
     int no_input;
     int started, to_start;
-    bool may_pin, serves_pmi;
-    bool is_held;
+    struct binding binding;
+    bool serves_pmi, is_held;
     int most_claims, fewest_claims; /* that we have reported */
 } host = {.fewest_claims = INT32_MAX};
 
@@ -135,7 +136,6 @@ static bool prepare_run(const struct job_run *run) {
                                                  !agent.role->is_root, command);
     if (status)
         fail_to_start(run, run->first_rank, status);
-    host.may_pin &= !command->has_threads;
     return status == 0;
 }
 
@@ -155,26 +155,40 @@ static void announce_ready(void) {
     free(card);
 }
 
+static bool bind_ranks(void) {
+    if (binding_make(&agent.job, agent.host, !agent.role->is_root, &host.binding)) {
+        agent_fail_on(agent.host, 2, "could not place the ranks", error_cause(), error_fix());
+        return false;
+    }
+    host.plan.crowded = host.binding.mapping.is_crowded;
+    if (host.binding.report)
+        agent.role->hear(&(struct message){.type = MESSAGE_OUTPUT,
+                                           .stream = STREAM_ERRORS,
+                                           .subject = -1,
+                                           .size = (uint32_t)strlen(host.binding.report),
+                                           .body = host.binding.report});
+    return true;
+}
+
 void ranks_prepare(void) {
     const struct description *job = &agent.job;
     host.plan = job->plan;
     host.plan.host = agent.host;
     host.ranks = memory_zeroed((size_t)job->plan.max_local_count, sizeof *host.ranks);
     host.commands = memory_zeroed((size_t)job->program_count, sizeof *host.commands);
-    host.may_pin = strcasecmp(setting_text(SETTING_PIN), "never") != 0;
     host.serves_pmi = job->keep_mpi || job->agents_share_hosts;
     host.to_start = 1; /* a host that fails here waits for the order to end */
     for (const struct job_run *run = job->runs; run < job->runs + job->plan.run_count; run++)
         if (run->host == agent.host && !prepare_run(run))
             return;
+    if (!bind_ranks())
+        return;
     host.to_start = host.plan.local_count;
-    host.plan.crowded = cpus_are_crowded(host.plan.local_count);
-    host.may_pin &= !host.plan.crowded && host.plan.local_count > 1;
     announce_ready();
 }
 
 static int open_input(const struct rank *rank) {
-    if (rank->number == 0)
+    if (rank->number == agent.job.input_rank)
         return agent.role->is_root ? STDIN_FILENO : input_open();
     if (!host.no_input)
         host.no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
@@ -187,8 +201,7 @@ static int start_rank(int local) {
     struct command *command = &host.commands[rank->run->program];
     struct rank_identity identity = {rank->number, host.plan.size, host.plan.local_count,
                                      keeper_ticket(host.keeper, local)};
-    struct cpus cpus;
-    bool is_pinned = host.may_pin && cpus_of_rank(local, host.plan.local_count, &cpus);
+    const struct cpus *cpus = &host.binding.mapping.tenants[local].cpus;
     int common_count = command->environment.count;
     environment_add_identity(&command->environment, &identity);
     char pmi_entry[32];
@@ -206,9 +219,12 @@ static int start_rank(int local) {
                           .folder = command->folder,
                           .streams = {open_input(rank), -1, -1},
                           .inherited = pmi ? pmi : identity.ticket.door,
-                          .cpus = is_pinned ? &cpus : NULL};
+                          .cpus = host.binding.sets_cpus ? cpus : NULL};
     for (int fd = 1; fd < 3 && spawn.streams[fd - 1] >= 0; fd++)
-        spawn.streams[fd] = output_open(rank->number, fd == 1 ? STREAM_OUTPUT : STREAM_ERRORS);
+        spawn.streams[fd] =
+            fd == 2 && setting_number(SETTING_MERGE_STDERR_TO_STDOUT)
+                ? fcntl(spawn.streams[1], F_DUPFD_CLOEXEC, 0)
+                : output_open(rank->number, fd == 1 ? STREAM_OUTPUT : STREAM_ERRORS);
     pid_t pid = spawn.streams[2] < 0 ? -1 : spawn_start(&spawn);
     int failure = pid < 0 ? errno : 0;
     for (int fd = 0; fd < 3; fd++)
@@ -252,6 +268,7 @@ void ranks_start(const void *cards) {
     setup.runs = agent.job.runs;
     setup.cards = memory_duplicate(cards, size);
     setup.listeners = host.listeners;
+    setup.nodes = binding_nodes(&host.binding);
     if (keeper_open(&setup, &host.keeper)) {
         on_keeper_failed();
         return;

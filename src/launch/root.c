@@ -16,6 +16,7 @@
 #include "launch/desk.h"
 #include "launch/diagnosis.h"
 #include "launch/input.h"
+#include "launch/labels.h"
 #include "launch/loop.h"
 #include "launch/pmi_store.h"
 #include "launch/signals.h"
@@ -167,6 +168,10 @@ static void on_console_broken(int number) {
         show_cause();
 }
 
+static int host_of(int rank) {
+    return description_host_of(&agent.job, rank);
+}
+
 static void hear_ready(const struct message *news) {
     const struct job_plan *plan = &agent.job.plan;
     size_t stride = plan->networked ? card_size(plan->max_local_count) : 0;
@@ -179,15 +184,8 @@ static void hear_ready(const struct message *news) {
     diagnosis_begin();
     agent_obey(&(struct message){
         .type = MESSAGE_START, .size = (uint32_t)(plan->host_count * stride), .body = root.cards});
-    if (agent.job.runs[0].host != agent.host)
+    if (agent.job.input_rank >= 0 && host_of(agent.job.input_rank) != agent.host)
         input_forward();
-}
-
-static int host_of(int rank) {
-    const struct job_run *run = agent.job.runs;
-    while (run + 1 < agent.job.runs + agent.job.plan.run_count && run[1].first_rank <= rank)
-        run++;
-    return run->host;
 }
 
 /* A rank that initialised MPI would wait for ever for one that exited without doing so. */
@@ -206,9 +204,14 @@ static void hear_claims(const struct message *news) {
                   "let every rank run the same number of MPI programs");
 }
 
+static void hear_output(const struct message *news) {
+    if (news->subject < 0 || labels_file_output(news))
+        console_show(news);
+}
+
 static void hear(const struct message *news) {
     if (news->type == MESSAGE_OUTPUT)
-        console_show(news);
+        hear_output(news);
     else if (news->type == MESSAGE_READY)
         hear_ready(news);
     else if (news->type == MESSAGE_UNREACHED)
@@ -240,7 +243,8 @@ void root_run(const struct description *job, int own_host, int timeout) {
     agent.job = *job;
     agent.host = own_host;
     debugger_prepare();
-    agent_open(&role, job->runs[0].host != own_host || isatty(STDIN_FILENO));
+    agent_open(&role, job->input_rank >= 0 &&
+                          (host_of(job->input_rank) != own_host || isatty(STDIN_FILENO)));
     console_open(job->plan.size, agent_resume, on_console_broken);
     spawned_watch_parent(abandon);
     if (timeout)

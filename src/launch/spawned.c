@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "base/numbers.h"
-#include "base/settings.h"
 #include "job/tether.h"
 #include "launch/condor.h"
+#include "launch/environment.h"
 #include "launch/loop.h"
 
 #define SPARE_VARIABLE "MUSTER_SPARE_SLOTS"
@@ -28,7 +28,7 @@ void spawned_open(void) {
     fcntl(TETHER_FD, F_SETFD, FD_CLOEXEC);
     syscall(SYS_close_range, TETHER_FD + 1, ~0U, 0);
     /* The cores that it would choose are likely to be those of the parents. */
-    setenv(setting_definitions[SETTING_PIN].variable, "never", true);
+    environment_make_job_plain();
 }
 
 /* Once every slot is taken, the next jobs start over from the first. */

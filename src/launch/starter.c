@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/textfile.h"
 #include "launch/spawn.h"
 #include "launch/words.h"
 
@@ -42,8 +43,11 @@ static struct words remote_shell(char *text) {
 
 static pid_t run_remote_shell(const char *host, const char *agent_path, int channel, int errors) {
     char *shell = memory_copy_text(setting_text(SETTING_LAUNCHER_EXEC));
+    char *options = memory_copy_text(setting_text(SETTING_LAUNCHER_OPTIONS)), *rest = options;
     char *command = agent_command(agent_path);
     struct words arguments = remote_shell(shell);
+    for (char *word; !textfile_next_word(&rest, &word) && word;)
+        words_add(&arguments, word);
     words_add(&arguments, host);
     words_add(&arguments, command);
     pid_t pid = spawn_start(&(struct spawn){.path = arguments.items[0],
@@ -52,6 +56,7 @@ static pid_t run_remote_shell(const char *host, const char *agent_path, int chan
                                             .streams = {channel, channel, errors}});
     free(arguments.items);
     free(command);
+    free(options);
     free(shell);
     return pid;
 }

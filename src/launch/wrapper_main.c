@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/config.h"
 #include "launch/install.h"
 #include "launch/wrapper_fortran.h"
 
@@ -254,6 +255,8 @@ int main(int argc, char **argv) {
     static struct words command;
     if (argc < 1)
         return STATUS_USAGE;
+    if (config_load_files())
+        error_fatal(error_fix(), "%s", error_cause());
     call.wrapper = basename(argv[0]);
     call.language = language_of(call.wrapper);
     call.compiler = compiler_of(call.language);

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
+#include "job/numa.h"
 #include "net/copy.h"
 #include "net/doorbell.h"
 
@@ -26,6 +27,7 @@ static unsigned polls;
 void shm_start(void) {
     struct segment *segment = boot_job.segment;
     own_seat = segment_seat(segment, boot_job.place.local);
+    numa_place_rings(segment, boot_job.place.local, numa_own_node());
     chunks = segment_chunks(segment, 0);
     uint64_t own_space = (uint64_t)((char *)segment_chunks(segment, boot_job.place.local) - chunks);
     shuttles_start(own_space);

@@ -28,8 +28,8 @@ test_root_and_more_ranks_than_cores_need_no_flag() {
 }
 
 test_tuning_options_of_other_launchers_get_one_note() {
-    run mpiexec --mca btl self,vader --map-by :OVERSUBSCRIBE -n 2 echo hello
-    assert_report 0 'no effect' '--mca btl' '--map-by :OVERSUBSCRIBE'
+    run mpiexec --mca btl self,vader --map-by :OVERSUBSCRIBE -genv I_MPI_DEBUG 0 -n 2 echo hello
+    assert_report 0 'no effect' '--mca btl' '-genv I_MPI_DEBUG'
     assert_lines hello hello
 }
 
