@@ -17,8 +17,10 @@
 #define CONNECT_TIME (250 * MILLISECONDS)
 #define ANSWER_TIME (2 * SECONDS)
 
-/* Past this many unproven callers the oldest goes. If it was one of ours, it calls again. */
-enum { UNPROVEN_LIMIT = 128 };
+/* Past this many callers that have shown no pass, the oldest goes. If it was one of ours, it calls
+ * again. One that has been challenged would not: it sends its proof, and takes the link for made.
+ */
+enum { UNKNOWN_LIMIT = 128 };
 
 enum purpose { FOR_GATE, FOR_CALLER, FOR_SEAL };
 
@@ -40,8 +42,8 @@ struct caller {
 struct gate {
     int listener, poller;
     const struct gate_envelope *envelope;
-    struct caller *callers;
-    int caller_count;
+    struct caller *unknown, *challenged;
+    int unknown_count;
 };
 
 static uint8_t *derive(const struct gate_pass *pass, const struct challenge *challenge,
@@ -74,18 +76,23 @@ static bool watch(const struct gate *gate, int fd, struct caller *caller) {
            0;
 }
 
+static void delist(struct gate *gate, struct caller *caller) {
+    struct caller **list = caller->was_challenged ? &gate->challenged : &gate->unknown;
+    DL_DELETE(*list, caller);
+    gate->unknown_count -= !caller->was_challenged;
+}
+
 /* Returns its connection. */
 static int forget(struct gate *gate, struct caller *caller) {
     int fd = caller->fd;
     epoll_ctl(gate->poller, EPOLL_CTL_DEL, fd, NULL);
-    DL_DELETE(gate->callers, caller);
-    gate->caller_count--;
+    delist(gate, caller);
     free(caller);
     return fd;
 }
 
 struct gate *gate_open(int listener, const struct gate_envelope *envelope) {
-    struct gate gate = {listener, epoll_create1(EPOLL_CLOEXEC), envelope, NULL, 0};
+    struct gate gate = {listener, epoll_create1(EPOLL_CLOEXEC), envelope, NULL, NULL, 0};
     if (gate.poller >= 0 && watch(&gate, listener, NULL))
         return memory_duplicate(&gate, sizeof gate);
     close(listener);
@@ -95,8 +102,8 @@ struct gate *gate_open(int listener, const struct gate_envelope *envelope) {
 }
 
 void gate_close(struct gate *gate) {
-    while (gate->callers)
-        close(forget(gate, gate->callers));
+    while (gate->unknown || gate->challenged)
+        close(forget(gate, gate->unknown ? gate->unknown : gate->challenged));
     close(gate->listener);
     close(gate->poller);
     free(gate);
@@ -108,20 +115,22 @@ int gate_fd(const struct gate *gate) {
 
 static void accept_caller(struct gate *gate) {
     int fd = accept4(gate->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (gate->callers && (gate->caller_count == UNPROVEN_LIMIT || (fd < 0 && errno == EMFILE)))
-        close(forget(gate, gate->callers));
+    if (gate->unknown && (gate->unknown_count == UNKNOWN_LIMIT || (fd < 0 && errno == EMFILE)))
+        close(forget(gate, gate->unknown));
     if (fd < 0)
         return;
     struct caller *caller = memory_zeroed(1, sizeof *caller);
     caller->fd = fd;
     send_at_once(fd);
-    DL_APPEND(gate->callers, caller);
-    gate->caller_count++;
+    DL_APPEND(gate->unknown, caller);
+    gate->unknown_count++;
     watch(gate, fd, caller);
 }
 
-static bool send_challenge(const struct gate *gate, struct caller *caller) {
+static bool send_challenge(struct gate *gate, struct caller *caller) {
     struct challenge *challenge = &caller->challenge;
+    delist(gate, caller);
+    DL_APPEND(gate->challenged, caller);
     caller->was_challenged = true;
     caller->held = 0;
     if (!gate->envelope->open(caller->bytes, &caller->pass) ||

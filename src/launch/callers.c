@@ -1,14 +1,17 @@
 #include "launch/callers.h"
 
 #include <sodium.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "job/network.h"
 #include "job/plan.h"
 #include "job/posting.h"
+#include "launch/spawn.h"
 
 enum { NONCE_SIZE = crypto_secretbox_NONCEBYTES, TAG_SIZE = crypto_secretbox_MACBYTES };
+enum { OWN_FILES = 16 };
 
 static struct job_plan keys; /* only its secret is used, which is not the job's */
 
@@ -27,10 +30,24 @@ static bool open_envelope(const char envelope[GATE_ENVELOPE_SIZE], struct gate_p
 
 static const struct gate_envelope envelope = {close_envelope, open_envelope};
 
-enum error callers_open(struct gate **gate, char **contact) {
+/* Otherwise the last agents would call in vain, and seem to be behind a firewall. */
+static enum error make_room(int count) {
+    struct rlimit files;
+    spawn_raise_file_limit();
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (files.rlim_cur >= (rlim_t)count + OWN_FILES)
+        return ERROR_NONE;
+    return error_set(ERROR_OTHER, "raise the hard limit on open files (`ulimit -Hn`)",
+                     "mpiexec needs a connection to each of %d hosts, but may open only %llu files",
+                     count, (unsigned long long)files.rlim_cur);
+}
+
+enum error callers_open(int count, struct gate **gate, char **contact) {
     struct card *card = memory_zeroed(card_size(1), 1);
     int listener = -1;
-    enum error error = plan_start(&keys, 1);
+    enum error error = make_room(count);
+    if (!error)
+        error = plan_start(&keys, 1);
     if (!error)
         error = network_open(1, false, card, &listener);
     if (!error && !(*gate = gate_open(listener, &envelope)))

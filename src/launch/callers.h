@@ -5,8 +5,8 @@
 #include "base/error.h"
 #include "job/gate.h"
 
-/* At mpiexec. The caller frees the contact. */
-enum error callers_open(struct gate **gate, char **contact);
+/* At mpiexec, for so many agents. The caller frees the contact. */
+enum error callers_open(int count, struct gate **gate, char **contact);
 
 /* At an agent: one attempt, as with gate_call. */
 enum error callers_call(const char *contact, const char *note, int64_t start,

@@ -16,7 +16,6 @@
 #include "launch/branches.h"
 #include "launch/callers.h"
 #include "launch/chirp.h"
-#include "launch/spawn.h"
 #include "launch/this_host.h"
 #include "launch/uplink.h"
 
@@ -99,8 +98,7 @@ static enum error await_slots(struct gate *gate) {
 static enum error gather_slots(void) {
     struct gate *gate;
     char *contact;
-    spawn_raise_file_limit();
-    enum error error = callers_open(&gate, &contact);
+    enum error error = callers_open(slot_count() - 1, &gate, &contact);
     if (error)
         return error;
     char *path = contact_path();

@@ -170,22 +170,23 @@ static void on_call(void *unused) {
         stop_waiting();
 }
 
-static char *await_nodes(const int *hosts, int count) {
-    char *option = memory_allocate((size_t)count * CARD_NAME_SIZE + sizeof "--nodelist=");
-    char *end = stpcpy(option, "--nodelist");
+/* Returns a file with their names: those of thousands of nodes do not fit in an argument. */
+static int await_nodes(const int *hosts, int count) {
+    int list = memfd_create("nodes", MFD_CLOEXEC);
     for (int i = 0; i < count; i++) {
         struct node *node = find_node(agent.job.hosts.items[hosts[i]]);
         node->host = hosts[i];
-        end = stpcpy(stpcpy(end, i ? "," : "="), node->name);
+        dprintf(list, "%s\n", node->name);
     }
     srun.awaited = count;
-    return option;
+    return list;
 }
 
 /* Options that not every version of Slurm knows are given as variables. */
-static pid_t run_srun(const char *node_option, int count, const char *contact) {
+static pid_t run_srun(int node_list, int count, const char *contact) {
     char *contact_entry = memory_format(CONTACT_VARIABLE "=%s", contact);
-    char nodes[32], tasks[32];
+    char nodes[32], tasks[32], node_option[48];
+    snprintf(node_option, sizeof node_option, "--nodelist=/proc/self/fd/%d", node_list);
     snprintf(nodes, sizeof nodes, "--nodes=%d", count);
     snprintf(tasks, sizeof tasks, "--ntasks=%d", count);
     const char *arguments[] = {"srun",
@@ -213,7 +214,8 @@ static pid_t run_srun(const char *node_option, int count, const char *contact) {
     pid_t pid = spawn_start(&(struct spawn){.path = arguments[0],
                                             .arguments = (char *const *)arguments,
                                             .environment = environment.items,
-                                            .streams = {nothing, nothing, srun.complaints}});
+                                            .streams = {nothing, nothing, srun.complaints},
+                                            .inherited = node_list});
     if (pid < 0)
         error_set(ERROR_OTHER, "put Slurm's commands on PATH", "srun cannot be run: %m");
     close(nothing);
@@ -223,9 +225,10 @@ static pid_t run_srun(const char *node_option, int count, const char *contact) {
 }
 
 static void start_agents(const int *hosts, int count) {
-    char *node_option = await_nodes(hosts, count), *contact = NULL;
-    if (callers_open(&srun.gate, &contact) ||
-        (srun.pid = run_srun(node_option, count, contact)) < 0) {
+    int node_list = await_nodes(hosts, count);
+    char *contact = NULL;
+    if (callers_open(count, &srun.gate, &contact) ||
+        (srun.pid = run_srun(node_list, count, contact)) < 0) {
         agent_fail_on(hosts[0], 1, "could not start the job", error_cause(), error_fix());
     } else {
         srun.calls = loop_reader(gate_fd(srun.gate), on_call, NULL);
@@ -234,7 +237,7 @@ static void start_agents(const int *hosts, int count) {
         loop_after(srun.timer, plan_patience(count) / MILLISECONDS);
     }
     free(contact);
-    free(node_option);
+    close(node_list);
 }
 
 static bool is_srun(pid_t pid) {

@@ -13,7 +13,8 @@
 static struct rlimit users_file_limit;
 
 void spawn_raise_file_limit(void) {
-    getrlimit(RLIMIT_NOFILE, &users_file_limit);
+    if (!users_file_limit.rlim_max) /* a second call would take the raised limit for the user's */
+        getrlimit(RLIMIT_NOFILE, &users_file_limit);
     if (users_file_limit.rlim_cur < users_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE,
                   &(struct rlimit){users_file_limit.rlim_max, users_file_limit.rlim_max});

@@ -41,12 +41,13 @@ the_example_works_as_it_stands() {
 a_script_runs_one_job_after_another() {
     prepare_hpcc
     submit 2 'request_cpus = 2' <<'END'
-mpiexec sh -c 'echo $_CONDOR_PROCNO >>slots; exec ./ring' &&
+ulimit -Sn 200
+mpiexec sh -c 'echo $_CONDOR_PROCNO $(ulimit -n) >>slots; exec ./ring' &&
     mpiexec -n 1 touch alone && mpiexec -n 3 --bind-to none hpcc
 END
     collect
     assert_ring 4
-    assert_equal "$(sort slots | xargs)" '0 0 1 1'
+    assert_equal "$(sort slots | xargs)" '0 200 0 200 1 200 1 200'
     all_exist alone
     assert_hpcc_passed
 }

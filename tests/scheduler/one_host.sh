@@ -132,6 +132,21 @@ test_the_host_lists_of_other_schedulers() {
     assert_report 2 'cannot be read'
 }
 
+test_the_names_of_ten_thousand_nodes_reach_srun() {
+    (($(ulimit -Hn) >= 10240)) || skip "the hard limit on open files is under 10240"
+    # shellcheck disable=SC2016 # the script expands these
+    printf '%s\n' '#!/bin/sh' 'for word; do case $word in --nodelist=*)' \
+        'cat "${word#*=}" >listed; esac; done; exit 9' >srun
+    chmod +x srun
+    export PATH=$PWD:$PATH MUSTER_INTERFACES=lo SLURM_JOB_ID=1 \
+        SLURM_JOB_NODELIST='compute-node[00001-10000]' SLURM_TASKS_PER_NODE='1(x10000)'
+    run mpiexec true
+    assert_report 1 'srun ended with status 9'
+    seq -f compute-node%05g 10000 | cmp - listed
+    run prlimit --nofile=4096:4096 mpiexec true
+    assert_report 1 'each of 10000 hosts' 'only 4096 files'
+}
+
 test_a_copy_of_mpiexec_runs_programs_of_ours() {
     cp "$BUILD/bin/mpiexec" condor_exec.exe
     run ./condor_exec.exe -n 2 "$PROGRAMS/ring"
