@@ -18,27 +18,41 @@
 #include "launch/starter.h"
 
 enum { LAST_WORDS_MS = 200, HURRIED_PATIENCE_SECONDS = 2, COMPLAINT_SIZE = 600 };
+/* Each costs this host a key exchange, so a thousand together would all miss their time. */
+enum { LOGINS_AT_ONCE = 64 };
 
 struct branch {
     struct branch *next;
-    int *hosts; /* the agent's own, then those beneath it */
+    struct branch *earlier, *later; /* among those that wait for their turn to log in */
+    int64_t timeout_ms;             /* for that login; 0 for none */
+    int *hosts;                     /* the agent's own, then those beneath it */
     int host_count;
     struct starter starter; /* its pid is 0 once waited for */
     int exit_status;        /* of the remote shell; -1 while unknown */
     struct channel *channel;
     struct event *timer, *complaints;
-    bool is_active, was_greeted, was_cut;
+    bool is_active, is_logging_in, was_greeted, was_cut;
     int64_t owed[STREAM_COUNT];
     char complaint[COMPLAINT_SIZE]; /* the end of what the remote shell wrote to standard error */
 };
 
-static struct branch *branches, *input_branch;
-static int active_count;
+static struct branch *branches, *input_branch, *waiting;
+static int active_count, login_count;
 static bool is_cancelled;
 static const struct branch_starter *scheduler;
 static struct branch **awaited; /* by host, under a scheduler */
 
+static void log_in_some(void *unused);
+
+static void end_login(struct branch *branch) {
+    if (branch->is_logging_in && waiting)
+        loop_once(0, log_in_some);
+    login_count -= branch->is_logging_in;
+    branch->is_logging_in = false;
+}
+
 static void retire(struct branch *branch) {
+    end_login(branch);
     branch->is_active = false;
     active_count--;
     if (branch->channel)
@@ -156,6 +170,7 @@ static void on_greeted(void *owner, const char *version) {
         free(cause);
         return;
     }
+    end_login(branch);
     branch->was_greeted = true;
     branch->complaint[0] = '\0';
     event_del(branch->timer);
@@ -163,9 +178,8 @@ static void on_greeted(void *owner, const char *version) {
         description = evbuffer_new();
         description_write(&agent.job, description);
     }
-    channel_send(branch->channel, &(struct message){.type = MESSAGE_DESCRIPTION,
-                                                    .size = evbuffer_get_length(description),
-                                                    .body = evbuffer_pullup(description, -1)});
+    struct message heading = {MESSAGE_DESCRIPTION, .size = evbuffer_get_length(description)};
+    channel_send_shared(branch->channel, &heading, description);
     channel_send(branch->channel, &(struct message){.type = MESSAGE_HOSTS,
                                                     .size = branch->host_count * sizeof(int),
                                                     .body = branch->hosts});
@@ -210,10 +224,7 @@ static struct branch *add_branch(const void *hosts, int count) {
     return branch;
 }
 
-static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
-    if (is_cancelled)
-        return;
-    struct branch *branch = add_branch(hosts, count);
+static void log_in(struct branch *branch) {
     const char *name = agent.job.hosts.items[branch->hosts[0]];
     if (starter_start(name, agent.job.agent_path, &branch->starter)) {
         fail_or_hand_over(branch, error_cause(), error_fix());
@@ -224,8 +235,28 @@ static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
     branch->complaints = loop_reader(branch->starter.errors, on_complaint, branch);
     event_add(branch->complaints, NULL);
     branch->timer = loop_timer(conclude, branch);
-    if (timeout_ms)
-        loop_after(branch->timer, timeout_ms);
+    if (branch->timeout_ms)
+        loop_after(branch->timer, branch->timeout_ms);
+    branch->is_logging_in = true;
+    login_count++;
+}
+
+static void log_in_some(void *unused) {
+    (void)unused;
+    while (waiting && login_count < LOGINS_AT_ONCE && !is_cancelled) {
+        struct branch *branch = waiting;
+        DL_DELETE2(waiting, branch, earlier, later);
+        log_in(branch);
+    }
+}
+
+static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
+    if (is_cancelled)
+        return;
+    struct branch *branch = add_branch(hosts, count);
+    branch->timeout_ms = timeout_ms;
+    DL_APPEND2(waiting, branch, earlier, later);
+    log_in_some(NULL);
 }
 
 /* An agent's attempt and the root's after it share one timeout. */
@@ -278,10 +309,16 @@ void branches_start_unreached(const struct message *news) {
         start_branch((const char *)news->body + at, 1, thirds_of_timeout_ms(2));
 }
 
+/* The cards of thousands of hosts, copied for each of them, would fill gigabytes. */
 void branches_send(const struct message *order) {
+    struct evbuffer *body = branches && order->size ? evbuffer_new() : NULL;
+    if (body)
+        evbuffer_add(body, order->body, order->size);
     for (struct branch *branch = branches; branch; branch = branch->next)
         if (branch->was_greeted)
-            channel_send(branch->channel, order);
+            channel_send_shared(branch->channel, order, body);
+    if (body)
+        evbuffer_free(body);
 }
 
 bool branches_send_input(const struct message *order) {

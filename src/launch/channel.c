@@ -55,16 +55,17 @@ static void end(struct channel *channel, enum channel_end reason) {
     channel->events.ended(channel->owner, reason);
 }
 
-/* The bytes to write, as they go on the wire. */
+/* The bytes to write next, as they go on the wire. Sealing copies, so it keeps just ahead. */
 static struct evbuffer *seal_outgoing(struct channel *channel) {
     if (!channel->sealed_out)
         return channel->outgoing;
-    for (size_t size; (size = (size_t)min64(evbuffer_get_length(channel->outgoing), READ_SIZE));) {
+    size_t size = (size_t)min64(evbuffer_get_length(channel->outgoing), READ_SIZE);
+    if (size && !evbuffer_get_length(channel->sealed_out)) {
         uint8_t *record = memory_allocate(size + SEAL_OVERHEAD);
-        seal_wrap(&channel->seal, evbuffer_pullup(channel->outgoing, (ssize_t)size), (uint32_t)size,
-                  record);
+        static char plain[READ_SIZE];
+        evbuffer_remove(channel->outgoing, plain, size);
+        seal_wrap(&channel->seal, plain, (uint32_t)size, record);
         evbuffer_add(channel->sealed_out, record, size + SEAL_OVERHEAD);
-        evbuffer_drain(channel->outgoing, size);
         free(record);
     }
     return channel->sealed_out;
@@ -90,7 +91,7 @@ static void flush(void *argument) {
     struct evbuffer *bytes = seal_outgoing(channel);
     if (evbuffer_write(bytes, channel->output) < 0 && errno != EAGAIN)
         evbuffer_drain(bytes, SIZE_MAX);
-    if (evbuffer_get_length(bytes)) {
+    if (evbuffer_get_length(bytes) || evbuffer_get_length(channel->outgoing)) {
         event_add(channel->writable, NULL);
         return;
     }
@@ -99,15 +100,22 @@ static void flush(void *argument) {
         channel->sent();
 }
 
-void channel_send(struct channel *channel, const struct message *message) {
+void channel_send_shared(struct channel *channel, const struct message *message,
+                         struct evbuffer *body) {
     if (channel->is_closed)
         return;
     bool was_empty = !evbuffer_get_length(channel->outgoing);
     evbuffer_add(channel->outgoing, message, HEADER_SIZE);
-    if (message->size)
+    if (body)
+        evbuffer_add_buffer_reference(channel->outgoing, body);
+    else if (message->size)
         evbuffer_add(channel->outgoing, message->body, message->size);
     if (was_empty) /* what else this turn of the loop sends goes in the same write */
         event_active(channel->writable, EV_WRITE, 0);
+}
+
+void channel_send(struct channel *channel, const struct message *message) {
+    channel_send_shared(channel, message, NULL);
 }
 
 void channel_when_sent(struct channel *channel, void (*sent)(void)) {

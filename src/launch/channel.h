@@ -31,6 +31,12 @@ struct channel *channel_open_sealed(const struct gate_link *link,
 /* Does nothing once the channel is closed. */
 void channel_send(struct channel *channel, const struct message *message);
 
+/* The same for a large message that goes to many channels. They share one copy of its body, which
+ * the caller may free at once. */
+struct evbuffer;
+void channel_send_shared(struct channel *channel, const struct message *message,
+                         struct evbuffer *body);
+
 /* Calls back once all that was sent has left. */
 void channel_when_sent(struct channel *channel, void (*sent)(void));
 

@@ -83,6 +83,44 @@ static void messages_survive_any_cut_and_any_banner(void **state) {
                         MUSTER_VERSION "|one|two|garbled|");
 }
 
+enum { SHARED_SIZE = 3000000 };
+static int whole_copies;
+
+static void check_copy(void *expected, const struct message *message) {
+    assert_int_equal(message->size, SHARED_SIZE);
+    assert_memory_equal(message->body, expected, SHARED_SIZE);
+    whole_copies++;
+}
+
+static void sealed_channels_share_a_large_body(void **state) {
+    (void)state;
+    static const struct channel_events at_parent = {greeted, received, ended};
+    static const struct channel_events at_agent = {NULL, check_copy, ended};
+    static char bytes[SHARED_SIZE];
+    static struct channel *parents[3], *agents[3];
+    struct evbuffer *body = evbuffer_new();
+    for (int i = 0; i < SHARED_SIZE; i++)
+        bytes[i] = (char)(i % 251);
+    evbuffer_add(body, bytes, SHARED_SIZE);
+    for (int i = 0; i < 3; i++) {
+        int ends[2];
+        assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+        parents[i] = channel_open_sealed(&(struct gate_link){.fd = ends[0]}, &at_parent, NULL);
+        agents[i] = channel_open_sealed(&(struct gate_link){ends[1], {.is_caller = true}},
+                                        &at_agent, bytes);
+        channel_send_shared(parents[i], &(struct message){MESSAGE_START, .size = SHARED_SIZE},
+                            body);
+    }
+    evbuffer_free(body);
+    for (int turn = 0; turn < SHARED_SIZE && whole_copies < 3; turn++)
+        turn_loop();
+    assert_int_equal(whole_copies, 3);
+    for (int i = 0; i < 3; i++) {
+        channel_close(parents[i]);
+        channel_close(agents[i]);
+    }
+}
+
 static void a_description_arrives_whole_or_not_at_all(void **state) {
     (void)state;
     static struct description copies[512]; /* they last as long as the process */
@@ -114,6 +152,7 @@ static void a_description_arrives_whole_or_not_at_all(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(messages_survive_any_cut_and_any_banner),
+                                       cmocka_unit_test(sealed_channels_share_a_large_body),
                                        cmocka_unit_test(a_description_arrives_whole_or_not_at_all)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

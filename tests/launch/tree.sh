@@ -8,7 +8,7 @@ use_remote_shell() {
     printf '%s\n' '#!/bin/sh' 'host=$1' 'echo "${PLAYED_HOST:-root} $host" >>"$SCRATCH/logins"' \
         "${1-}" 'cd / && PLAYED_HOST=$host exec sh -c "$2"' >remote-shell
     chmod +x remote-shell
-    export MUSTER_LAUNCHER_EXEC=$PWD/remote-shell MUSTER_INTERFACES=lo
+    export MUSTER_LAUNCHER_EXEC=$PWD/remote-shell MUSTER_INTERFACES=lo MUSTER_START_TIMEOUT=100
 }
 
 test_hosts_start_each_other_as_a_tree() {
@@ -35,6 +35,21 @@ test_the_root_starts_the_hosts_that_others_cannot() {
     cmp in copy.0
 }
 
+test_many_logins_take_turns() {
+    use_remote_shell 'read -r _ <"$SCRATCH/go"'
+    mkfifo "$SCRATCH/go"
+    exec 3<>"$SCRATCH/go"
+    touch "$SCRATCH/logins"
+    start mpiexec --set fanout=0 -host 'n[1-70]' echo here
+    await eval '(($(wc -l <"$SCRATCH/logins") >= 64))'
+    sleep 0.3 # time for more, if nothing held them
+    assert_count "$SCRATCH/logins" '^root ' 64
+    seq 70 >&3
+    finish
+    assert_success
+    assert_count "$OUT" '^here$' 70
+}
+
 test_this_host_needs_no_login() {
     use_remote_shell
     run mpiexec -host "n1,localhost,$(hostname),127.0.0.1" "$PROGRAMS/ring"
@@ -49,8 +64,8 @@ test_what_a_login_prints_is_skipped() {
 }
 
 test_a_login_that_hangs_is_given_up() {
-    use_remote_shell '[ $host = n1 ] || sleep 600'
-    run mpiexec --set start_timeout=2 -host n1,n2 touch started
+    use_remote_shell 'sleep 600'
+    run mpiexec --set start_timeout=1 -host localhost,n2 touch started
     assert_report 1 'on n2' MUSTER_START_TIMEOUT
     [[ ! -e started ]] || fail "a rank was started"
 }
