@@ -29,3 +29,14 @@ static inline void list_remove(struct link *link) {
     link->previous->next = link->next;
     link->next->previous = link->previous;
 }
+
+/* These two are for a link that is kept clear while it is in no list. Either may be repeated. */
+static inline void list_enter(struct link *head, struct link *link) {
+    if (list_is_empty(link))
+        list_append(head, link);
+}
+
+static inline void list_leave(struct link *link) {
+    list_remove(link);
+    list_clear(link);
+}

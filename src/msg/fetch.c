@@ -77,8 +77,7 @@ static NOINLINE bool fetch_from_absent_sender(void) {
     for (struct link *link = fetchable.next; link != &fetchable; link = link->next) {
         struct receive *receive = CONTAINER_OF(link, struct receive, inflow.fetchable);
         if (!pull_may_work(receive->inflow.peer)) {
-            list_remove(link);
-            list_clear(link);
+            list_leave(link);
             return false;
         }
         if (pull_peer_is_away(receive->inflow.peer))

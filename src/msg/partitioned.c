@@ -69,11 +69,6 @@ static void set_busy(struct side *side) {
     wait_notify();
 }
 
-static void set_idle(struct side *side) {
-    list_remove(&side->busy);
-    list_clear(&side->busy);
-}
-
 /* May destroy the side. */
 static void complete_if_over(struct side *side) {
     if (side->announced && !side->in_flight)
@@ -126,7 +121,7 @@ static void send_run(struct side *side, bool last) {
                             .length = (side->run_end - side->run_first) * side->partition_size,
                             .last = last};
     side->run_first = side->run_end;
-    set_idle(side);
+    list_leave(&side->busy);
     send_notice(notice, side->channel);
     struct parcel *parcel = make_parcel(side, notice);
     side->in_flight++;
@@ -237,7 +232,7 @@ static enum error start_receive(struct request *request) {
 static bool serve_busy_sides(void) {
     while (!list_is_empty(&busy_sides)) {
         struct side *side = CONTAINER_OF(busy_sides.next, struct side, busy);
-        set_idle(side);
+        list_leave(&side->busy);
         if (side->request->class == &send_class)
             send_run(side, false);
         else
@@ -266,7 +261,7 @@ static void destroy(struct request *request) {
         side->awaited->side = NULL;
     else if (side->awaited)
         free_parcel(side->awaited);
-    set_idle(side);
+    list_leave(&side->busy);
     datatype_release(side->type);
     free(side->missing);
     free(side);

@@ -85,8 +85,7 @@ static NOINLINE bool flush_busy_peers(void) {
         sent |= flush(peer);
         next = link->next;
         if (!peer->backlog) {
-            list_remove(link);
-            list_clear(link);
+            list_leave(link);
         }
     }
     return sent;

@@ -54,16 +54,6 @@ void channel_destroy(struct channel *channel) {
     free(channel);
 }
 
-static void enlist(struct link *head, struct link *link) {
-    if (list_is_empty(link))
-        list_append(head, link);
-}
-
-static void delist(struct link *link) {
-    list_remove(link);
-    list_clear(link);
-}
-
 /* ---- Batches ---- */
 
 static void free_batch(struct transfer *transfer) {
@@ -83,7 +73,7 @@ static NOINLINE struct batch *enlarge_batch(struct channel *channel, int64_t ext
         free_batch(&old->transfer);
     } else {
         list_append(&open_channels, &channel->open);
-        enlist(&channel->window->used, &channel->used);
+        list_enter(&channel->window->used, &channel->used);
         protocol_wake();
     }
     return channel->batch = batch;
@@ -184,7 +174,7 @@ static bool all_have_reached(void *argument) {
         struct channel *channel = CONTAINER_OF(awaited->next, struct channel, awaited);
         if (!has_reached(vigil, channel, &channel->goal))
             return false;
-        delist(&channel->awaited);
+        list_leave(&channel->awaited);
     }
     return true;
 }
@@ -230,10 +220,10 @@ void channel_flush(struct channel *channel, enum depth depth, unsigned then) {
         send_batch(channel, then, then || channel->batch_results ? NET_NOW : NET_SOON);
     channel->goal.results = channel->results_expected;
     channel->goal.flows = channel->flows_started;
-    enlist(&channel->window->awaited, &channel->awaited);
+    list_enter(&channel->window->awaited, &channel->awaited);
     if (depth != DEPTH_LOCAL) {
         channel->goal.serial = max64(channel->goal.serial, *needed);
-        delist(&channel->used);
+        list_leave(&channel->used);
     }
 }
 

@@ -180,8 +180,7 @@ static bool pass_lock(struct guest *guest, bool exclusive) {
     bool listed = !list_is_empty(&guest->waiting);
     if (passed && listed) {
         atomic_fetch_sub(&control->lock_waiters, 1);
-        list_remove(&guest->waiting);
-        list_clear(&guest->waiting);
+        list_leave(&guest->waiting);
     } else if (!passed && !listed) {
         atomic_fetch_add(&control->lock_waiters, 1);
         list_append(&lock_waiters, &guest->waiting);
