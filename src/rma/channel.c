@@ -45,6 +45,7 @@ struct channel *channel_create(struct window *window, int rank) {
                          .next = window->channels};
     list_clear(&channel->used);
     list_clear(&channel->awaited);
+    list_clear(&channel->promised);
     return window->channels = window->members[rank].channel = channel;
 }
 
@@ -329,7 +330,7 @@ static void expect(struct channel *channel, const struct buffer *data, int64_t p
 
 static NOINLINE void put_long(struct channel *channel, const struct buffer *from,
                               const struct buffer *target, struct request **request) {
-    if (channel->gate || channel->reached.serial < channel->last_gate) {
+    if (channel_is_gated(channel)) {
         channel_flush(channel, DEPTH_REMOTE, 0);
         channel_await(channel);
     }

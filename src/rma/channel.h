@@ -4,6 +4,8 @@
  * megabyte is unanswered, or long data has a gate before it; other threads run meanwhile. */
 #pragma once
 
+#include <pthread.h>
+
 #include "msg/stall.h"
 #include "rma/protocol.h"
 #include "rma/update.h"
@@ -37,6 +39,9 @@ struct channel {
 
     struct channel *next;
     struct link open, used, awaited;
+
+    struct link promised; /* while MPI_Win_lock has returned without the lock */
+    pthread_t promisee;   /* the thread that called it */
 };
 
 COLD struct channel *channel_create(struct window *window, int rank);
@@ -45,6 +50,11 @@ void channel_destroy(struct channel *channel);
 static inline struct channel *channel_of(struct window *window, int rank) {
     struct channel *channel = window->members[rank].channel;
     return likely(channel) ? channel : channel_create(window, rank);
+}
+
+/* Whether the last gate is not yet known to be open. */
+static inline bool channel_is_gated(const struct channel *channel) {
+    return channel->gate || channel->reached.serial < channel->last_gate;
 }
 
 /* Whether the target has done everything that it was given. */

@@ -74,13 +74,32 @@ static void flush_and_unlock(struct channel *channel) {
     channel_flush(channel, DEPTH_REMOTE, sent ? THEN_UNLOCK : 0);
 }
 
-/* Programs avoid deadlock by the order in which they lock, so each lock waits for the one before.
- */
-static NOINLINE void keep_promise(struct window *window) {
-    struct channel *channel = window->promised;
-    window->promised = NULL;
-    if (channel->gate || channel->reached.serial < channel->last_gate)
-        flush_one(channel, DEPTH_REMOTE);
+/* The channels of all windows whose lock is still owed: at most one for each thread. */
+static struct link promises = LIST_EMPTY(promises);
+
+static void promise_lock(struct channel *channel, bool exclusive) {
+    channel->locked = true;
+    channel->gate = exclusive ? GATE_EXCLUSIVE : GATE_SHARED;
+    channel->promisee = pthread_self();
+    list_enter(&promises, &channel->promised);
+    list_enter(&channel->window->used, &channel->used);
+}
+
+/* Programs avoid deadlock by the order in which a thread locks, so each of its locks waits for the
+ * one before. Another thread's may well be waiting for this one's work. */
+static NOINLINE void keep_promise(void) {
+    for (struct link *link = promises.next; link != &promises; link = link->next) {
+        struct channel *channel = CONTAINER_OF(link, struct channel, promised);
+        if (!pthread_equal(channel->promisee, pthread_self()))
+            continue;
+        list_leave(link);
+        channel->window->visitors++;
+        if (channel_is_gated(channel))
+            flush_one(channel, DEPTH_REMOTE);
+        channel->window->visitors--;
+        wait_notify();
+        return;
+    }
 }
 
 enum error epoch_lock(bool exclusive, int rank, unsigned assertions, struct window *window) {
@@ -99,15 +118,12 @@ enum error epoch_lock(bool exclusive, int rank, unsigned assertions, struct wind
     member->locked = !(assertions & ASSERT_NO_CHECK);
     if (!member->locked)
         return ERROR_NONE;
-    if (unlikely(window->promised))
-        keep_promise(window);
-    if (!member->sharer) {
-        struct channel *channel = window->promised = channel_of(window, rank);
-        channel->locked = true;
-        channel->gate = exclusive ? GATE_EXCLUSIVE : GATE_SHARED;
-    } else if (unlikely(!try_politely(member->sharer->control, exclusive))) {
+    if (unlikely(!list_is_empty(&promises)))
+        keep_promise();
+    if (!member->sharer)
+        promise_lock(channel_of(window, rank), exclusive);
+    else if (unlikely(!try_politely(member->sharer->control, exclusive)))
         await_lock(window, member->sharer, exclusive);
-    }
     return ERROR_NONE;
 }
 
@@ -123,8 +139,7 @@ enum error epoch_unlock(int rank, struct window *window) {
     if (unlikely(window->epoch != EPOCH_LOCK || !member->open))
         return window->epoch == EPOCH_LOCK_ALL ? epoch_still_open(window) : not_locked(rank);
     if (member->channel) {
-        if (window->promised == member->channel)
-            window->promised = NULL;
+        list_leave(&member->channel->promised);
         flush_and_unlock(member->channel);
         channel_await(member->channel);
     }
@@ -146,6 +161,8 @@ static void unlock_sharers(struct window *window, int count) {
 
 /* It holds none while it waits for one, since that one's holder may want another. */
 static void lock_sharers(struct window *window) {
+    if (unlikely(!list_is_empty(&promises)))
+        keep_promise();
     for (int held = 0; held < window->sharer_count;) {
         struct sharer *sharer = &window->sharers[held];
         if (try_politely(sharer->control, false)) {
@@ -215,8 +232,6 @@ enum error epoch_flush_all(struct window *window, bool local) {
         return error_set(ERROR_RMA_SYNC, "call MPI_Win_lock or MPI_Win_lock_all first",
                          "this rank holds no lock on the window");
     if (window->channels) {
-        if (window->promised && !local)
-            channel_flush(window->promised, DEPTH_REMOTE, 0);
         channel_flush_all(window, local ? DEPTH_LOCAL : DEPTH_REMOTE);
         channel_await_all(window);
     }

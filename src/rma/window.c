@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "msg/helper.h"
+#include "msg/wait.h"
 #include "rma/channel.h"
 #include "rma/control.h"
 #include "rma/epoch.h"
@@ -43,6 +44,10 @@ void window_destroy(struct window *window) {
     pool_give(&window_pool, &window->object);
 }
 
+static bool has_no_visitors(void *window) {
+    return !((struct window *)window)->visitors;
+}
+
 /* After the barrier no packet names the window, and no sharer looks at its annex. */
 enum error window_free(struct window *window) {
     enum error error = epoch_check_closed(window);
@@ -51,6 +56,7 @@ enum error window_free(struct window *window) {
     for (struct channel *channel = window->channels; channel; channel = channel->next)
         channel_flush(channel, DEPTH_EVERYTHING, 0);
     channel_await_all(window);
+    wait_until(has_no_visitors, window);
     coll_barrier(window->context, COLL_BLOCKING);
     window_destroy(window);
     return ERROR_NONE;

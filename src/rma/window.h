@@ -59,7 +59,7 @@ struct window {
 
     struct channel *channels;  /* all, as a list */
     struct link used, awaited; /* those with work since their last flush; those being flushed */
-    struct channel *promised;  /* whose lock MPI_Win_lock has returned without */
+    int visitors;              /* threads that wait on one of them in a call on any window */
 
     struct group *targets; /* of MPI_Win_start */
     bool exposed;

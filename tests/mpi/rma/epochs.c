@@ -68,6 +68,29 @@ static void locks_are_taken_in_the_order_given(const struct window *window) {
     CHECK_EQUAL(*(int *)window->base, world_rank < 2 ? ROUNDS * world_size : 0);
 }
 
+/* Rank 1 has the first lock before rank 0 asks, so it gets the second first, too. */
+static void the_order_holds_across_windows(const struct window *first) {
+    struct window second = window_open(first->kind, sizeof(int));
+    const int mark = 7;
+    if (world_rank == 1)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, first->handle);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 0)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, first->handle);
+    if (world_rank == 1)
+        usleep(20000);
+    if (world_rank < 2) {
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, second.handle);
+        if (world_rank == 0)
+            CHECK_EQUAL(*(int *)second.base, mark);
+        else
+            MPI_Put(&mark, 1, MPI_INT, 0, second.starts[0], 1, MPI_INT, second.handle);
+        MPI_Win_unlock(0, second.handle);
+        MPI_Win_unlock(1, first->handle);
+    }
+    window_close(&second);
+}
+
 /* Rank 0 holds its own lock until the others have gone to sleep on it, and then keeps taking it
  * for moments, so that it comes free at any point of their waits. */
 static void waiters_get_a_lock_that_is_seldom_free(const struct window *window) {
@@ -141,6 +164,7 @@ int main(void) {
     ON_EACH_KIND(locks_exclude, 2 * sizeof(int));
     ON_EACH_KIND(long_accesses_stay_under_their_lock, LONG_COUNT * sizeof(int));
     ON_EACH_KIND(locks_are_taken_in_the_order_given, sizeof(int));
+    ON_EACH_KIND(the_order_holds_across_windows, sizeof(int));
     ON_EACH_KIND(waiters_get_a_lock_that_is_seldom_free, sizeof(int));
     ON_EACH_KIND(accesses_wait_for_their_post, sizeof(int));
     ON_EACH_KIND(a_computing_target_answers, 3 * sizeof(int));

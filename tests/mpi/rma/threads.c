@@ -1,6 +1,7 @@
 /* Threads access one window at once, and make and use windows of their own.
  * Ranks: 2 */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "window.h"
 
@@ -57,6 +58,36 @@ static void threads_share_an_epoch(const struct window *window) {
     MPI_Win_unlock_all(window->handle);
 }
 
+static void *lock_the_other_rank(void *argument) {
+    const struct window *window = argument;
+    int value = 0;
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window->handle);
+    usleep(40000);
+    MPI_Get(&value, 1, MPI_INT, 1, window->starts[1], 1, MPI_INT, window->handle);
+    MPI_Win_unlock(1, window->handle);
+    CHECK_EQUAL(value, 1);
+    return NULL;
+}
+
+/* Rank 1 keeps its lock from one thread of rank 0 until another has taken a different lock. */
+static void threads_wait_only_for_their_own_locks(const struct window *window) {
+    if (world_rank == 1)
+        MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window->handle);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (world_rank == 1) {
+        MPI_Recv(window->base, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        MPI_Win_unlock(1, window->handle);
+        return;
+    }
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, lock_the_other_rank, (void *)window), 0);
+    usleep(20000);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window->handle);
+    MPI_Win_unlock(0, window->handle);
+    MPI_Send(&(int){1}, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
+    pthread_join(thread, NULL);
+}
+
 static void *use_own_windows(void *argument) {
     const struct worker *worker = argument;
     for (int round = 0; round < ROUNDS / 10; round++) {
@@ -75,6 +106,7 @@ static void *use_own_windows(void *argument) {
 int main(void) {
     check_start_threads(MPI_THREAD_MULTIPLE);
     ON_EACH_KIND(threads_share_an_epoch, (1 + THREADS * LONG_COUNT) * sizeof(int));
+    ON_EACH_KIND(threads_wait_only_for_their_own_locks, sizeof(int));
     run_workers(use_own_windows, NULL);
     return check_finish();
 }
