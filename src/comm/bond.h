@@ -1,4 +1,5 @@
-/* bond.h - what it means for jobs to be connected: each communicator that spans jobs has a bond.
+/* bond.h - what it means for jobs to be connected: each communicator or window that spans jobs
+ * has a bond. So has each such file, through the window of its shared pointer.
  *
  * While a bond lasts, none of its members finishes finalising, and the failure of one job ends the
  * others. It ends in a barrier on a context of its own. A member enters that when it frees the

@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
+#include "comm/bond.h"
 #include "comm/testimony.h"
 #include "msg/helper.h"
 #include "rma/control.h"
@@ -290,6 +291,7 @@ enum error window_create(const struct window_plan *plan, struct comm *comm, void
         window_destroy(window);
         return error;
     }
+    bond_make(window->context, &window->bond);
     preset_attributes(window, plan);
     if (base)
         memcpy(base, &window->members[window->rank].base, sizeof(void *));

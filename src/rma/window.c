@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "coll/coll.h"
+#include "comm/bond.h"
 #include "msg/helper.h"
 #include "msg/wait.h"
 #include "rma/channel.h"
@@ -58,6 +59,7 @@ enum error window_free(struct window *window) {
     channel_await_all(window);
     wait_until(has_no_visitors, window);
     coll_barrier(window->context, COLL_BLOCKING);
+    bond_cut(window->bond);
     window_destroy(window);
     return ERROR_NONE;
 }

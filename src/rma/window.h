@@ -68,6 +68,7 @@ struct window {
 
     enum flavor flavor;
     struct context *context;
+    struct bond *bond;
     struct regions regions; /* attached here */
     int control_index;      /* from control_take */
     struct annex annex;

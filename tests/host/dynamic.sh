@@ -34,6 +34,16 @@ test_a_dead_child_ends_parents_that_compute() {
     assert_report 137 "dynamic, spawned on rank 0" "rank 1 died"
 }
 
+test_windows_and_files_keep_jobs_connected() {
+    local object
+    for object in window file; do
+        rm -f disconnected
+        run mpiexec -n 1 "$dynamic" linger "$object"
+        assert_failure
+        assert_count "$ERR" 'spawned by this job|deadlock' 0
+    done
+}
+
 test_a_child_aborts_a_job_of_one() {
     run "$dynamic" fail child 9
     assert_report 9 "MPI_Abort was called on rank 1" "error code 9"

@@ -89,6 +89,27 @@ static void fail(void) {
         pause();
 }
 
+/* Only a window or a file still connects the jobs when the child dies. */
+static void linger(void) {
+    int is_child = parent != MPI_COMM_NULL;
+    MPI_Comm between = is_child ? parent : spawn(1), merged;
+    MPI_Win window = MPI_WIN_NULL;
+    MPI_File file = MPI_FILE_NULL;
+    MPI_Intercomm_merge(between, is_child, &merged);
+    if (strcmp(words[1], "file") == 0)
+        MPI_File_open(merged, "file", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    else
+        MPI_Win_create_dynamic(MPI_INFO_NULL, merged, &window);
+    MPI_Comm_disconnect(&merged);
+    MPI_Comm_disconnect(&between);
+    if (!is_child)
+        leave_mark("disconnected", "");
+    await_mark("disconnected");
+    if (is_child)
+        raise(SIGKILL);
+    file == MPI_FILE_NULL ? MPI_Win_free(&window) : MPI_File_close(&file);
+}
+
 static void sum_up(MPI_Comm between, int high) {
     MPI_Comm merged;
     int own, size, sum;
@@ -160,7 +181,7 @@ int main(int count, char **arguments) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } parts[] = {{"places", places}, {"outlive", outlive}, {"fail", fail},
+    } parts[] = {{"places", places}, {"outlive", outlive}, {"fail", fail},  {"linger", linger},
                  {"server", server}, {"client", client},   {"names", names}};
     program = arguments[0];
     words = arguments + 1;
