@@ -217,8 +217,15 @@ static int truncate_to(int fd, int64_t size) {
     return TEMP_FAILURE_RETRY(ftruncate(fd, size)) == 0 ? 0 : errno;
 }
 
+/* Where a file system cannot reserve space, posix_fallocate reads and rewrites bytes. That would
+ * undo other writers' work, so it only gets what lies past the end. */
 static int allocate_to(int fd, int64_t size) {
-    return size ? posix_fallocate(fd, 0, size) : 0;
+    struct stat facts;
+    if (!size || TEMP_FAILURE_RETRY(fallocate(fd, 0, 0, size)) == 0)
+        return 0;
+    if (errno != EOPNOTSUPP || fstat(fd, &facts) != 0)
+        return errno;
+    return size > facts.st_size ? posix_fallocate(fd, facts.st_size, size - facts.st_size) : 0;
 }
 
 static enum error change_size(struct file *file, int64_t size, const char *action,

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "files.h"
+#include "refuse.h"
 
 static int open_as(const char *name, int mode, MPI_File *file) {
     return MPI_File_open(MPI_COMM_WORLD, name, mode, MPI_INFO_NULL, file);
@@ -141,6 +142,21 @@ static void short_write(void) {
     OK(MPI_File_close(&file));
 }
 
+/* As on NFS 3. The C library would then read the file's bytes in order to write them back. */
+static void preallocating_without_fallocate(void) {
+    enum { SIZE = 100000 };
+    char found[8];
+    MPI_File file;
+    OK(open_as(scratch_name, MPI_MODE_WRONLY | MPI_MODE_CREATE | MPI_MODE_DELETE_ON_CLOSE, &file));
+    OK(MPI_File_write_at_all(file, 0, "kept", 5, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK(refuse_system_call(SYS_fallocate, EOPNOTSUPP));
+    OK(MPI_File_preallocate(file, 3));
+    OK(MPI_File_preallocate(file, SIZE));
+    CHECK_EQUAL(peek(found, sizeof found), SIZE);
+    CHECK_TEXT(found, "kept");
+    OK(MPI_File_close(&file));
+}
+
 int main(void) {
     check_start();
     opening();
@@ -148,5 +164,6 @@ int main(void) {
     sizes_and_hints();
     full_disk();
     short_write();
+    preallocating_without_fallocate();
     return check_finish();
 }
