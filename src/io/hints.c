@@ -6,6 +6,7 @@
 
 #include "base/numbers.h"
 #include "boot/boot.h"
+#include "comm/environment.h"
 #include "io/file.h"
 
 enum {
@@ -84,6 +85,6 @@ enum error file_get_info(const struct file *file, struct info **info) {
     info_put(*info, "romio_cb_read", choice_names[hints->aggregate_reads]);
     info_put(*info, "romio_cb_write", choice_names[hints->aggregate_writes]);
     info_put(*info, "romio_ds_read", choice_names[hints->sieve_reads]);
-    info_put(*info, "mpi_memory_alloc_kinds", "mpi,system");
+    info_put(*info, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
     return ERROR_NONE;
 }

@@ -356,8 +356,10 @@ void passage_together(struct passage *passage) {
     struct piece span =
         size ? view_span(&file->view, passage->position, size) : (struct piece){NO_OFFSET, 0};
     enum choice choice = passage->writing ? hints->aggregate_writes : hints->aggregate_reads;
-    struct survey survey = {.negated_start = -span.offset,
+    struct survey survey = {.start = size ? span.offset : 0,
+                            .negated_start = -span.offset,
                             .end = size ? span.offset + span.length : 0,
+                            .negated_end = -(span.offset + span.length),
                             .wanted = would_gain(passage, span.length),
                             .forced = size && choice == CHOICE_ENABLE,
                             .refused = choice == CHOICE_DISABLE || file->atomic ||
