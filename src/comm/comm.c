@@ -86,6 +86,11 @@ struct comm *comm_derive(struct comm *parent, struct group *group, struct group 
     return child;
 }
 
+enum error comm_abstain(struct comm *parent, enum error error) {
+    context_derive_id(parent->context);
+    return error;
+}
+
 enum error comm_prepare_to_free(struct comm *comm) {
     if (comm->object.number < COMM_PREDEFINED_COUNT)
         return error_set(ERROR_COMM, "free only the communicators that the program has made",

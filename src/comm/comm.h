@@ -90,6 +90,10 @@ enum error comm_make_between(uint64_t id, struct group *group, struct group *rem
  * empty; every member of parent calls it all the same. */
 struct comm *comm_derive(struct comm *parent, struct group *group, struct group *remote);
 
+/* In place of comm_derive, after an error that the other members may not share and never hear of:
+ * keeps the ids of later children in step with theirs. Returns the error. */
+enum error comm_abstain(struct comm *parent, enum error error);
+
 /* For the constructors: each fails with ERROR_COMM on the other kind of communicator. */
 enum error comm_require_intra(const struct comm *comm);
 enum error comm_require_inter(const struct comm *comm);

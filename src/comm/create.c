@@ -52,7 +52,7 @@ enum error comm_create(struct comm *comm, struct group *group, struct comm **res
     *result = NULL;
     enum error error = check_subgroup(comm, group);
     if (error)
-        return error;
+        return comm_abstain(comm, error);
     if (context_is_inter(comm->context)) /* each side must learn the other's choice */
         return comm_split(comm, group->rank == UNDEFINED ? UNDEFINED : 0, group->rank, result);
     *result = comm_derive(comm, group_hold(group), NULL);

@@ -54,15 +54,15 @@ enum error dist_graph_create_adjacent(struct comm *comm, int source_count, const
     if (!error)
         error =
             check_edges(comm, "destinations", destination_count, destinations, destination_weights);
-    if (error)
-        return error;
     bool in_weighted = source_weights != DIST_GRAPH_UNWEIGHTED;
     bool out_weighted = destination_weights != DIST_GRAPH_UNWEIGHTED;
     /* What goes with an empty list says nothing against the other. */
-    if (in_weighted != out_weighted && source_count > 0 && destination_count > 0)
-        return error_set(ERROR_ARG,
-                         "pass MPI_UNWEIGHTED for both arrays of weights, or for neither",
-                         "only the %s have weights", in_weighted ? "sources" : "destinations");
+    if (!error && in_weighted != out_weighted && source_count > 0 && destination_count > 0)
+        error =
+            error_set(ERROR_ARG, "pass MPI_UNWEIGHTED for both arrays of weights, or for neither",
+                      "only the %s have weights", in_weighted ? "sources" : "destinations");
+    if (error)
+        return comm_abstain(comm, error);
     bool weighted = source_count > 0        ? in_weighted
                     : destination_count > 0 ? out_weighted
                                             : in_weighted && out_weighted;

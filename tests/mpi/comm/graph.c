@@ -141,6 +141,21 @@ static void mistakes(void) {
                 MPI_ERR_TOPOLOGY);
 }
 
+/* The others never hear of rank 0's mistake, but later communicators must still be common ones. */
+static void one_rank_errs(void) {
+    MPI_Comm comm;
+    int sum = 0, wrong = world_rank == 0;
+    CHECK_ERROR(MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, wrong, &world_size, &wrong, 0, NULL,
+                                               MPI_WEIGHTS_EMPTY, MPI_INFO_NULL, 0, &comm),
+                wrong ? MPI_ERR_RANK : MPI_SUCCESS);
+    if (!wrong)
+        MPI_Comm_free(&comm);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    MPI_Allreduce(&wrong, &sum, 1, MPI_INT, MPI_SUM, comm);
+    CHECK_EQUAL(sum, 1);
+    MPI_Comm_free(&comm);
+}
+
 int main(void) {
     check_start();
     for (int nodes = 0; nodes <= world_size; nodes++)
@@ -148,5 +163,6 @@ int main(void) {
     for (unsigned seed = 0; seed < 30; seed++)
         distributed(seed, (int)seed % 2);
     mistakes();
+    one_rank_errs();
     return check_finish();
 }
