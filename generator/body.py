@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from . import watch
 from .declarations import declare, declare_parameter
 from .model import Direction, Kind, Parameter, Row, TableError
 from .syntax import references, substitute
@@ -176,11 +177,20 @@ class Body:
             ]
         return [f"{give}({name}, {name}_);"]
 
-    def _steps(self) -> Iterator[str]:
-        for step in self.row.steps:
+    def _steps(self, *after: str) -> Iterator[str]:
+        for step in (*self.row.steps, *after):
             code = self.expand(step.removeprefix("try "))
             yield "if (likely(!outcome))"
             yield f"    outcome = {code};" if step.startswith("try ") else f"    {code};"
+
+    def _watched_steps(self) -> list[str]:
+        return [
+            "struct visit visit;",
+            "watch_enter(&visit, function);",
+            *(f"{self.expand(step)};" for step in watch.steps_before(self.row)),
+            *self._steps(*watch.steps_after(self.row)),
+            "watch_leave(&visit, !outcome);",
+        ]
 
     def _leave(self) -> str:
         raises = self.owner.kind.raises if self.owner else self.row.options.get("raise", "comm")
@@ -188,11 +198,32 @@ class Body:
         return f"unlikely(outcome) ? raise_on_{raises}(function, outcome, {owner}) : leave()"
 
     def lines(self) -> list[str]:
+        """A hot row hands a watched call to a copy, so that its own code stays as it is."""
+        steps = list(self._steps())
+        if not watch.is_watched(self.row):
+            return [self._heading(), *self._block(steps), "}"]
+        if "hot" not in self.row.options:
+            watched = _indent(self._watched_steps())
+            steps = ["if (unlikely(watch_is_on)) {", *watched, "} else {", *_indent(steps), "}"]
+            return [self._heading(), *self._block(steps), "}"]
+        copy = f"{self.name}_watched"
+        handover = _call(copy, "function", "large", *self.by_name)
+        return [
+            f"static NOINLINE int {self._signature(copy)} {{",
+            *self._block(self._watched_steps()),
+            "}",
+            self._heading(),
+            *_indent(["if (watch_diverts())", f"    return {handover};"]),
+            *self._block(steps),
+            "}",
+        ]
+
+    def _block(self, steps: list[str]) -> list[str]:
         work = []
         if "anytime" not in self.row.options:
             work += _attempt("check_running()")
         work += [line for parameter in self.converted for line in self._take(parameter)]
-        work += self._steps()
+        work += steps
         work += [line for parameter in self.converted for line in self._give(parameter)]
         if any("goto done" in line for line in work):
             work.append("done:")
@@ -205,13 +236,15 @@ class Body:
             start.append("lock_gate_enter();")
             end = [f"int returned = {self._leave()};", "lock_gate_leave();", "return returned;"]
         start += ["enum error outcome = ERROR_NONE;", "lock_enter();"]
-        return [self._heading(), *_indent([*start, *work, *end]), "}"]
+        return _indent([*start, *work, *end])
 
     def _heading(self) -> str:
         if "hot" in self.row.options:
             inlining = "ALWAYS_INLINE "
         else:
             inlining = "NOINLINE " if len(self.row.forms) > 1 else ""
+        return f"static {inlining}int {self._signature(self.name)} {{"
+
+    def _signature(self, name: str) -> str:
         parameters = map(self._declare_parameter, self.parameters)
-        signature = _call(self.name, "const char *function", "bool large", *parameters)
-        return f"static {inlining}int {signature} {{"
+        return _call(name, "const char *function", "bool large", *parameters)

@@ -4,3 +4,4 @@
 #include "api/arguments.h"
 #include "api/raise.h"
 #include "api/status.h"
+#include "tool/watch.h"

@@ -11,6 +11,7 @@
 #include "comm/environment.h"
 #include "comm/spawn.h"
 #include "msg/msg.h"
+#include "tool/watch.h"
 
 static int thread_level_provided;
 static pthread_t main_thread;
@@ -50,11 +51,12 @@ enum error start_world(int thread_level) {
     environment_set_thread_level((thread_level > MPI_THREAD_SINGLE) +
                                  (thread_level > MPI_THREAD_FUNNELED) +
                                  (thread_level > MPI_THREAD_SERIALIZED));
+    watch_start();
     return spawn_meet_parent();
 }
 
 enum error stop_world(void) {
-    enum error error = world_stop();
+    enum error error = world_stop(watch_stop);
     if (!error)
         handles_show_world(false);
     return error;

@@ -92,7 +92,16 @@ enum error setting_check_text(enum setting setting, const char *text) {
                      wanted);
 }
 
+bool setting_names_page(const char *text) {
+    const char *suffix = strrchr(text, '.');
+    return suffix && (strcasecmp(suffix, ".html") == 0 || strcasecmp(suffix, ".htm") == 0);
+}
+
 enum error settings_check(void) {
+    const char *profile = setting_text(SETTING_PROFILE);
+    if (read_choice(profile, "off|on") == UNREADABLE && !setting_names_page(profile))
+        return error_set(ERROR_ARG, "give a name that ends in .html, or on for the summary alone",
+                         "the profile cannot be written to \"%s\"", profile);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         if (setting_definitions[setting].kind != SETTING_IS_TEXT &&
             setting_check_text(setting, setting_text(setting)))

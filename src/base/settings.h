@@ -38,6 +38,9 @@ const char *setting_text(enum setting setting);
 /* A number, a size in bytes, or the position of a choice among its choices. */
 int64_t setting_number(enum setting setting);
 
+/* Whether a value of MUSTER_PROFILE is the name of a page. No other file is ever overwritten. */
+bool setting_names_page(const char *text);
+
 /* Gives a setting a valid value in place of its variable, which stays as it is. */
 void setting_override(enum setting setting, const char *text);
 

@@ -37,7 +37,7 @@ static void detach_buffer(struct context *context) {
     bsend_detach(context, &address, &size);
 }
 
-enum error world_stop(void) {
+enum error world_stop(void (*last_act)(void)) {
     if (world_phase != WORLD_RUNNING)
         return error_set(ERROR_OTHER, "call MPI_Finalize once, after MPI_Init",
                          "MPI is not initialised, or has been finalised already");
@@ -46,6 +46,7 @@ enum error world_stop(void) {
         error = attribute_delete_all(comm_as_owner(comm_world));
     if (error)
         return error;
+    last_act();
     detach_buffer(NULL);
     detach_buffer(comm_self->context);
     detach_buffer(comm_world->context);

@@ -16,4 +16,6 @@ enum error world_start(void);
 
 /* Deletes the attributes of MPI_COMM_SELF and then the world's, while all of MPI still works, and
  * releases the runtime. When a callback fails, so does this call, and the world keeps running. */
-enum error world_stop(void);
+
+/* last_act runs after the program's callbacks, while the world can still communicate. */
+enum error world_stop(void (*last_act)(void));

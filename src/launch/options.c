@@ -9,6 +9,7 @@
 #include "job/config.h"
 #include "launch/appfile.h"
 #include "launch/environment.h"
+#include "launch/profile_request.h"
 
 enum { MAX_RANKS = 1 << 24 };
 
@@ -181,6 +182,10 @@ static enum error take_keep_mpi(const struct use *use) {
     return ERROR_NONE;
 }
 
+static enum error take_profile(const struct use *use) {
+    return profile_request(use->values[0]);
+}
+
 static enum error take_help(const struct use *use) {
     use->options->wants_help = true;
     return ERROR_NONE;
@@ -236,6 +241,8 @@ static const struct option {
     {"launcher-exec", "COMMAND", take_namesake, "use this in place of ssh"},
     {"plain", "", take_plain, NULL},
     {"keep-mpi", "", take_keep_mpi, "leave programs of the MPICH family on their own MPI"},
+    {"check", "", take_namesake, "catch mismatched collectives and datatypes, and leaked requests"},
+    {"profile", "[=FILE.html]", take_profile, "show where the time in MPI goes; also as a page"},
     {"help h", "", take_help, "show this text"},
     {"version V", "", take_version, "show the version"},
     {"mca gmca omca prtemca pmixmca", "NAME VALUE", take_parameter, NULL},
@@ -273,6 +280,8 @@ static enum error read_option(char ***cursor, struct options *options, struct se
     struct use use = {options, section, spelling, name.word, {equals ? equals + 1 : NULL, NULL}};
     const char *values = !alias ? option->values : alias->value_count ? "VALUE" : "";
     int wanted = !*values ? 0 : strchr(values, ' ') ? 2 : 1;
+    if (*values == '[') /* a value that may follow "=" */
+        wanted = equals != NULL;
     if (equals && !wanted)
         return error_set(ERROR_ARG, NULL, "%s takes no value", spelling);
     for (int i = equals != NULL; i < wanted && !(i == 1 && strchr(use.values[0], '=')); i++) {
@@ -348,7 +357,7 @@ static void print_option(FILE *output, const struct option *option) {
         column += fprintf(output, "%s%s%.*s", column ? ", " : "  ", dashes(length), length, name);
         name += length;
     }
-    column += fprintf(output, " %s", option->values);
+    column += fprintf(output, "%s%s", *option->values == '[' ? "" : " ", option->values);
     if (column > 29)
         column = 0, fputc('\n', output);
     fprintf(output, "%*s%s\n", 31 - column, "", option->help);

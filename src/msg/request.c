@@ -20,6 +20,7 @@ struct request *request_create(const struct request_class *class, struct context
     request->class = class;
     request->context = context;
     request->phase = REQUEST_PENDING;
+    request->is_watched = false;
     request->serial = 0;
     request->follower = NULL;
     request->status = STATUS_EMPTY;

@@ -30,13 +30,14 @@ struct request_class {
     void (*destroy)(struct request *request); /* releases what state holds */
 };
 
-enum request_phase { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_DONE };
+enum __attribute__((packed)) request_phase { REQUEST_INACTIVE, REQUEST_PENDING, REQUEST_DONE };
 
 struct request {
     struct object object;
     const struct request_class *class;
     struct context *context; /* held; NULL when there is none */
     enum request_phase phase;
+    bool is_watched;                  /* the user was given it under --check or --profile */
     uint32_t serial;                  /* of its ticket; 0 without one */
     void (*follower)(void *argument); /* runs when it completes */
     void *follower_argument;
