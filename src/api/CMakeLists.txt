@@ -54,3 +54,10 @@ add_mpi_library(mpich lib/muster/mpich mpi 12)
 add_mpi_library(ompi lib/muster/ompi mpi 40)
 
 add_forwarder(mpi_mpich lib/muster/mpich mpich 12)
+
+# The MPI program that `muster doctor` runs on each host.
+add_executable(doctor doctor/doctor_main.c)
+target_link_libraries(doctor mpi_standard job)
+set_target_properties(doctor PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/muster
+                      INSTALL_RPATH "$ORIGIN/.." BUILD_WITH_INSTALL_RPATH ON
+                      INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})

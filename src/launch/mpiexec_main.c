@@ -59,12 +59,6 @@ static enum error choose_input_rank(struct description *job) {
         "--stdin takes none or a rank from 0 to %d, not \"%s\"", job->plan.size - 1, text);
 }
 
-static enum error offer_default_hostfile(struct section *first) {
-    const char *path = setting_text(SETTING_HOSTFILE);
-    bool is_needed = *path && !first->hosts.entries && !first->hostfile.entries;
-    return is_needed ? hostlist_read_file(&first->hostfile, path) : ERROR_NONE;
-}
-
 static enum error describe(struct options *options, struct description *job, int *own_host) {
     spawned_choose_hosts(options);
     environment_export_settings();
@@ -78,7 +72,7 @@ static enum error describe(struct options *options, struct description *job, int
     if (!error)
         error = allocation_offer(options);
     if (!error)
-        error = offer_default_hostfile(&options->sections[0]);
+        error = options_offer_default_hostfile(options);
     if (!error)
         error = placement_make(options, job, own_host);
     if (!error)

@@ -7,6 +7,7 @@ enum { MUSTER_USAGE_STATUS = 2 };
 int muster_info(char **arguments);
 int muster_ps(char **arguments);
 int muster_stack(char **arguments);
+int muster_doctor(char **arguments);
 int muster_exec(char **arguments);
 
 /* Prints the recorded cause and fix, and returns status. */

@@ -13,6 +13,8 @@ static const struct {
     {"info", "[SETTING]", "Show the settings, and this host's network interfaces", muster_info},
     {"ps", "", "List your jobs whose mpiexec runs on this host", muster_ps},
     {"stack", "[JOB]", "Show where each rank of a running job is", muster_stack},
+    {"doctor", "[OPTION...]", "Check the hosts of a job, and the network between them",
+     muster_doctor},
     {"exec", "PROGRAM [ARGUMENT...]", "Run a program of another MPI on Muster, as under srun",
      muster_exec},
 };

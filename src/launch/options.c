@@ -350,6 +350,13 @@ enum error options_read(char **arguments, struct options *options) {
     return error;
 }
 
+enum error options_offer_default_hostfile(struct options *options) {
+    struct section *first = &options->sections[0];
+    const char *path = setting_text(SETTING_HOSTFILE);
+    bool is_needed = *path && !first->hosts.entries && !first->hostfile.entries;
+    return is_needed ? hostlist_read_file(&first->hostfile, path) : ERROR_NONE;
+}
+
 static void print_option(FILE *output, const struct option *option) {
     int column = 0;
     for (const char *name = option->names; *name; name += *name == ' ') {

@@ -32,4 +32,7 @@ struct options {
  * into the environment. The result points into arguments. */
 enum error options_read(char **arguments, struct options *options);
 
+/* Gives the first program the hostfile of the settings, if it still has no hosts. */
+enum error options_offer_default_hostfile(struct options *options);
+
 void options_print_help(FILE *output);

@@ -19,6 +19,7 @@
 #include "launch/labels.h"
 #include "launch/loop.h"
 #include "launch/pmi_store.h"
+#include "launch/progress.h"
 #include "launch/signals.h"
 #include "launch/spawned.h"
 
@@ -62,6 +63,7 @@ static bool begin_ending(int64_t kill_after_ms) {
     if (root.is_ending)
         return false;
     root.is_ending = true;
+    progress_end();
     diagnosis_end();
     agent_obey(&(struct message){.type = MESSAGE_END});
     root.kill_timer = loop_timer(kill_ranks, NULL);
@@ -179,8 +181,10 @@ static void hear_ready(const struct message *news) {
         root.cards = memory_zeroed((size_t)plan->host_count * stride, 1);
     if (news->size && news->size <= stride && (unsigned)news->subject < (unsigned)plan->host_count)
         memcpy(root.cards + (size_t)news->subject * stride, news->body, news->size);
+    progress_host_is_ready(news->subject);
     if (++root.ready_count < plan->host_count || root.is_ending)
         return;
+    progress_end();
     diagnosis_begin();
     agent_obey(&(struct message){
         .type = MESSAGE_START, .size = (uint32_t)(plan->host_count * stride), .body = root.cards});
@@ -205,6 +209,7 @@ static void hear_claims(const struct message *news) {
 }
 
 static void hear_output(const struct message *news) {
+    progress_wipe();
     if (news->subject < 0 || labels_file_output(news))
         console_show(news);
 }
@@ -254,6 +259,7 @@ void root_run(const struct description *job, int own_host, int timeout) {
     for (int host = 0; host < job->plan.host_count; host++)
         if (host != own_host)
             others[other_count++] = host;
+    progress_begin();
     agent_begin(others, other_count);
     free(others);
     desk_open();

@@ -50,7 +50,7 @@ test_nothing_is_checked_without_the_option() {
 test_correct_programs_get_no_complaint() {
     run mpiexec --check -n 5 "$PROGRAMS/mismatch" none
     assert_success
-    run mpiexec --check -n 3 "$BUILD/tests/mpi/coll/movement"
+    run mpiexec --check -n 3 "$BUILD/tests/mpi/coll/neighbors"
     assert_success
 }
 
