@@ -34,7 +34,39 @@ static inline void spanning_check_window(MPI_Comm comm, int size) {
         MPI_Accumulate(&size, 1, MPI_INT, target, 0, 1, MPI_INT, MPI_SUM, window);
     MPI_Win_fence(0, window);
     CHECK_EQUAL(*counter, size * size);
+    MPI_Barrier(comm);
+    int value = 0; /* ranks of rank 0's job and of the other take turns at its counter */
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, window);
+    MPI_Get(&value, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_flush(0, window);
+    value--;
+    MPI_Put(&value, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_unlock(0, window);
+    MPI_Barrier(comm);
+    MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window);
+    MPI_Get(&value, 1, MPI_INT, 0, 0, 1, MPI_INT, window);
+    MPI_Win_unlock(0, window);
+    CHECK_EQUAL(value, size * size - size);
     MPI_Win_free(&window);
+}
+
+/* The ranks' values alternate in the file, so aggregators write them. */
+static inline void spanning_check_aggregation(MPI_File file, int rank, int size) {
+    enum { COUNT = 100 };
+    int values[COUNT];
+    MPI_Datatype spaced;
+    for (int i = 0; i < COUNT; i++)
+        values[i] = i * size + rank;
+    MPI_Type_create_resized(MPI_INT, 0, size * (MPI_Aint)sizeof rank, &spaced);
+    MPI_Type_commit(&spaced);
+    MPI_File_set_view(file, rank * (MPI_Offset)sizeof rank, MPI_INT, spaced, "native",
+                      MPI_INFO_NULL);
+    MPI_Type_free(&spaced);
+    MPI_File_write_all(file, values, COUNT, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_set_view(file, 0, MPI_INT, MPI_INT, "native", MPI_INFO_NULL);
+    MPI_File_read_at_all(file, (MPI_Offset)rank * COUNT, values, COUNT, MPI_INT, MPI_STATUS_IGNORE);
+    for (int i = 0; i < COUNT; i++)
+        CHECK_EQUAL(values[i], rank * COUNT + i);
 }
 
 static inline void spanning_check_file(MPI_Comm comm, int rank, int size) {
@@ -52,6 +84,7 @@ static inline void spanning_check_file(MPI_Comm comm, int rank, int size) {
     MPI_File_read_at_all(file, (rank + 1) % size * (MPI_Offset)sizeof rank, &next, 1, MPI_INT,
                          MPI_STATUS_IGNORE);
     CHECK_EQUAL(next, (rank + 1) % size);
+    spanning_check_aggregation(file, rank, size);
     MPI_File_close(&file);
 }
 
