@@ -18,8 +18,7 @@ struct shared_pointer {
 /* Starts the pointer at this value. The first rank may return something above 0 for the others. */
 int64_t shared_offer(struct file *file, int64_t pointer);
 
-/* Collective, on the communicator that opens the file. It takes what the first rank gave and got.
- */
+/* Collective, on the communicator that opens the file. pointer and offer are the first rank's. */
 enum error shared_open(struct file *file, struct comm *comm, int64_t pointer, int64_t offer);
 
 /* Collective after shared_open, once every rank has ended its uses of the pointer. */
@@ -28,6 +27,5 @@ void shared_close(struct file *file);
 /* Adds to the pointer in one step, and returns what it was. */
 int64_t shared_add(struct file *file, int64_t amount);
 
-/* Collective, once every rank has ended its uses of the pointer: sets it, and returns what it was.
- */
+/* Collective, once every rank has ended its uses of the pointer: sets it, and returns the old. */
 int64_t shared_move(struct file *file, int64_t pointer);

@@ -206,8 +206,7 @@ static void await_credit(struct channel *channel) {
 }
 
 void channel_flush(struct channel *channel, enum depth depth, unsigned then) {
-    /* A long get is read from the target's memory as it leaves, so the epoch must last till then.
-     */
+    /* A long get is read from the target's memory as it leaves: the epoch must last till then. */
     if (then && channel->reached.results < channel->last_long_get)
         await(channel, (struct milestone){.results = channel->last_long_get});
     if (then && is_far_ahead(channel))

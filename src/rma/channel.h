@@ -82,7 +82,7 @@ enum depth {
 void channel_flush(struct channel *channel, enum depth depth, unsigned then);
 void channel_await(struct channel *channel);
 
-/* channel_flush for each of a window's channels that needs it; channel_await for each. */
+/* channel_flush for each of a window's used channels; channel_await for each that was flushed. */
 void channel_flush_all(struct window *window, enum depth depth);
 void channel_await_all(struct window *window);
 

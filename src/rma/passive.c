@@ -11,8 +11,7 @@ enum {
     SYNC_POLL_MASK = 15,
 };
 
-/* A program may spin on these calls until another rank acts, which may need our progress or core.
- */
+/* A program may spin on these calls for a rank that needs our progress or our core. */
 static inline void poll_now_and_then(unsigned mask) {
     static unsigned calls;
     if (unlikely((++calls & mask) == 0))

@@ -84,8 +84,7 @@ enum { RECORD_ALIGNMENT = 8, TYPE_SLOTS = 8, RESULTS_LIMIT = 64 << 10 /* of one 
 /* Makes this layer take its packets, and lets polls do its deferred work. */
 void protocol_start(void);
 
-/* The deferred work: sends open batches and retries locks. Call protocol_wake when there is some.
- */
+/* The deferred work: sends open batches and retries locks. protocol_wake says there is some. */
 bool protocol_advance(void);
 void protocol_wake(void);
 

@@ -58,8 +58,8 @@ struct window {
     bool served;          /* it holds the helper thread */
 
     struct channel *channels;  /* all, as a list */
-    struct link used, awaited; /* those with work since their last flush; those being flushed */
-    int visitors;              /* threads that wait on one of them in a call on any window */
+    struct link used, awaited; /* those with work or a lock to flush; those being flushed */
+    int visitors;              /* threads that wait for one's lock, in a call on any window */
 
     struct group *targets; /* of MPI_Win_start */
     bool exposed;
