@@ -226,7 +226,7 @@ class Body:
         work += steps
         work += [line for parameter in self.converted for line in self._give(parameter)]
         if any("goto done" in line for line in work):
-            work.append("done:")
+            work.append("done:;")  # a declaration may follow
         start = [self._declare_local(p) for p in self.converted if p.kind.core_type]
         if any("&scratch" in line for line in work):
             start += ["struct scratch scratch;", "scratch_open(&scratch);"]

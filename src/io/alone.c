@@ -121,7 +121,7 @@ void passage_alone(struct passage *passage) {
     if (!passage->data.size)
         return;
     struct mover mover = {.view = &file->view,
-                          .traffic = {file->fd, passage->writing},
+                          .traffic = {.fd = file->fd, .writing = passage->writing},
                           .stage = passage->data.type ? stock_take(STAGE) : NULL,
                           .sieve = may_sieve(passage) ? stock_take(SIEVE) : NULL};
     lock_leave();

@@ -311,7 +311,7 @@ static void aggregate(struct passage *passage, const struct survey *survey, int6
         .given = memory_resize(NULL, ranks, sizeof(struct share)),
         .taken = memory_resize(NULL, ranks, sizeof(struct share)),
         .portions = memory_resize(NULL, survey->aggregators, sizeof(struct portion)),
-        .traffic = {passage->file->fd, passage->writing},
+        .traffic = {.fd = passage->file->fd, .writing = passage->writing},
         .stopped_at = NO_OFFSET};
     for (int64_t offset = -survey->negated_start; offset != NO_OFFSET;)
         offset = run_round(&exchange, offset);
