@@ -34,33 +34,22 @@ bool foreign_launcher_is_near(void) {
 
 /* A rank's descendants inherit its variables, and the library may not change those. So a rank holds
  * a name made of them and of its process id, which its descendants look for. */
-static socklen_t mark_of(pid_t pid, struct sockaddr_un *address) {
+static const char *mark_of(pid_t pid, char name[KEEPER_NAME_SIZE]) {
     static const char *const variables[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_PROCID",
                                             "PMI_RANK",     "PMI_PORT",      "PMI_ID",
                                             "PMIX_RANK",    "PMIX_NAMESPACE"};
-    char name[KEEPER_NAME_SIZE];
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = task_hash(hash, getenv(variables[i]));
-    snprintf(name, sizeof name, "muster.rank.%d.%" PRIx64, pid, hash);
-    return claim_address(name, address);
-}
-
-static void hold_mark(void) {
-    struct sockaddr_un address;
-    socklen_t length = mark_of(getpid(), &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN)))
-        close(fd);
+    snprintf(name, KEEPER_NAME_SIZE, "muster.rank.%d.%" PRIx64, pid, hash);
+    return name;
 }
 
 static bool holds_mark(pid_t pid) {
-    struct sockaddr_un address;
-    socklen_t length = mark_of(pid, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    int fd = claim_call(mark_of(pid, (char[KEEPER_NAME_SIZE]){0}), SOCK_NONBLOCK);
     if (fd < 0)
         return false;
-    bool holds = connect(fd, (struct sockaddr *)&address, length) == 0 && claim_peer(fd).pid == pid;
+    bool holds = claim_peer(fd).pid == pid;
     close(fd);
     return holds;
 }
@@ -155,7 +144,7 @@ static enum error begin(void) {
     if (error)
         return error;
     owner = getpid();
-    hold_mark();
+    claim_listen(mark_of(owner, (char[KEEPER_NAME_SIZE]){0}), 0);
     atexit(on_exit_of_process);
     return launcher->locate ? launcher->locate(&task) : ERROR_NONE;
 }

@@ -9,27 +9,32 @@
 
 #include "boot/foreign.h"
 #include "job/claim.h"
+#include "job/process.h"
+#include "job/socket.h"
 
 static struct ticket ticket;
 static int keeper = -1;
 static pid_t claimant; /* a forked child shares the connection, but is not the rank */
 
-bool ticket_is_held(void) {
-    return getenv(TICKET_VARIABLE) && !foreign_launcher_is_near();
+/* A wrapper may have cleared the environment, as `env -i` and containers do. The process that an
+ * agent starts for a rank leads a group, so the agent is that leader's parent. NULL if it is none.
+ */
+static const char *ticket_text(void) {
+    static char text[TICKET_TEXT_SIZE];
+    if (getenv(TICKET_VARIABLE))
+        return getenv(TICKET_VARIABLE);
+    pid_t agent = *text ? 0 : process_parent(getpgrp());
+    char name[KEEPER_NAME_SIZE];
+    int fd = agent ? claim_call(ticket_office_name(agent, name), SOCK_NONBLOCK) : -1;
+    if (fd >= 0) {
+        socket_receive_some(fd, text, sizeof text - 1, INT64_MAX);
+        close(fd);
+    }
+    return *text ? text : NULL;
 }
 
-static int call_by_name(void) {
-    struct sockaddr_un address;
-    socklen_t length = claim_address(ticket.keeper, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return -1;
-    if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) == 0 &&
-        claim_peer(fd).uid == geteuid())
-        return fd;
-    close(fd);
-    errno = ECONNREFUSED;
-    return -1;
+bool ticket_is_held(void) {
+    return !foreign_launcher_is_near() && ticket_text();
 }
 
 static int call_through_door(void) {
@@ -48,11 +53,11 @@ static int call_through_door(void) {
 }
 
 static int call_keeper(void) {
-    const char *text = getenv(TICKET_VARIABLE);
+    const char *text = ticket_text();
     errno = EINVAL;
     if (!text || !ticket_read(text, &ticket))
         return -1;
-    int fd = call_by_name();
+    int fd = claim_call(ticket.keeper, 0);
     return fd >= 0 || errno != ECONNREFUSED ? fd : call_through_door();
 }
 
@@ -68,7 +73,7 @@ static enum error out_of_reach(void) {
         ERROR_OTHER,
         errno == EMFILE ? "raise the open-file limit (`ulimit -n`)"
                         : "run it on the host, and as the user, that mpiexec chose; to "
-                          "run it as a job of one, unset " TICKET_VARIABLE,
+                          "run it as a job of one, start it with `env -i`",
         "this process belongs to a job whose mpiexec it cannot reach: %s", strerror(errno));
 }
 
@@ -129,7 +134,7 @@ enum error ticket_claim(struct boot_job *job, bool needs_all) {
 int ticket_apply(const char *keeper_name, int local) {
     ticket.local = local;
     snprintf(ticket.keeper, sizeof ticket.keeper, "%s", keeper_name);
-    int fd = call_by_name();
+    int fd = claim_call(ticket.keeper, 0);
     if (fd >= 0)
         ask(fd, CLAIM_RANK, NULL); /* if this fails, so does reading the answer */
     return fd;

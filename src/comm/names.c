@@ -39,11 +39,10 @@ static struct digest digest_of(const char *service) {
     return (struct digest){{hash[0], hash[1]}};
 }
 
-static socklen_t address_of(struct digest service, struct sockaddr_un *address) {
-    char name[KEEPER_NAME_SIZE];
-    snprintf(name, sizeof name, "muster.%u.name.%016" PRIx64 "%016" PRIx64, geteuid(),
+static const char *socket_name(struct digest service, char name[KEEPER_NAME_SIZE]) {
+    snprintf(name, KEEPER_NAME_SIZE, "muster.%u.name.%016" PRIx64 "%016" PRIx64, geteuid(),
              service.words[0], service.words[1]);
-    return claim_address(name, address);
+    return name;
 }
 
 /* Each caller gets the port. One that sends the same port first withdraws the name. */
@@ -72,14 +71,11 @@ static void *serve(void *argument) {
 
 /* Asks the publisher on this host. port is empty when there is none. */
 static void ask_here(struct digest service, const char *request, char port[PORT_SIZE]) {
-    struct sockaddr_un address;
-    socklen_t length = address_of(service, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    int fd = claim_call(socket_name(service, (char[KEEPER_NAME_SIZE]){0}), 0);
     memset(port, 0, PORT_SIZE);
     if (fd < 0)
         return;
-    if (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) == 0 &&
-        claim_peer(fd).uid == geteuid() && claim_send(fd, request, strlen(request) + 1, NULL, 0))
+    if (claim_send(fd, request, strlen(request) + 1, NULL, 0))
         TEMP_FAILURE_RETRY(recv(fd, port, PORT_SIZE - 1, 0));
     close(fd);
 }
@@ -89,12 +85,10 @@ enum error names_publish(const char *service, const char *port) {
         return error_set(ERROR_PORT, "pass a name that MPI_Open_port gave",
                          "port_name has %zu characters", strlen(port));
     struct publication *publication = memory_zeroed(1, sizeof *publication);
-    struct sockaddr_un address;
-    socklen_t length = address_of(digest_of(service), &address);
     snprintf(publication->port, sizeof publication->port, "%s", port);
-    int fd = publication->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    if (fd >= 0 && bind(fd, (struct sockaddr *)&address, length) == 0 &&
-        listen(fd, SOMAXCONN) == 0 && thread_start_apart(serve, publication))
+    int fd = publication->listener =
+        claim_listen(socket_name(digest_of(service), (char[KEEPER_NAME_SIZE]){0}), 0);
+    if (fd >= 0 && thread_start_apart(serve, publication))
         return ERROR_NONE;
     enum error error =
         errno == EADDRINUSE

@@ -11,7 +11,6 @@
 #include <stdint.h>
 #include <sys/socket.h>
 #include <sys/types.h>
-#include <sys/un.h>
 
 #include "job/report.h"
 
@@ -65,8 +64,15 @@ struct claim_answer {
     int32_t verdict, system_v_id;
 };
 
-/* Fills in the abstract address for a keeper's name, and returns its length. */
-socklen_t claim_address(const char *keeper, struct sockaddr_un *address);
+/* Listens for packets under an abstract name. flags is 0 or SOCK_NONBLOCK. Returns the socket, or
+ * -1 with errno set. */
+int claim_listen(const char *name, int flags);
+
+/* Connects to such a name, in the same way. ECONNREFUSED also when another user holds it. */
+int claim_call(const char *name, int flags);
+
+/* Where the agent with this process id tells a rank its ticket again, as one packet of text. */
+const char *ticket_office_name(pid_t agent, char name[KEEPER_NAME_SIZE]);
 
 /* The process at the other end, as this one sees it. */
 struct ucred claim_peer(int connection);

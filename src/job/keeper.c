@@ -297,14 +297,10 @@ void keeper_serve(struct keeper *keeper) {
 }
 
 static bool open_entrances(struct keeper *keeper) {
-    struct sockaddr_un address;
-    socklen_t length = claim_address(keeper->setup.name, &address);
     struct stat door;
     keeper->poller = epoll_create1(EPOLL_CLOEXEC);
-    keeper->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    keeper->listener = claim_listen(keeper->setup.name, SOCK_NONBLOCK);
     if (keeper->poller < 0 || keeper->listener < 0 ||
-        bind(keeper->listener, (struct sockaddr *)&address, length) ||
-        listen(keeper->listener, SOMAXCONN) ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, keeper->door) ||
         fstat(keeper->door[1], &door))
         return false;

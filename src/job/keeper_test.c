@@ -41,10 +41,8 @@ static int close_keeper(void **state) {
 }
 
 static int call(void) {
-    struct sockaddr_un address;
-    socklen_t length = claim_address(name, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET, 0);
-    assert_int_equal(connect(fd, (struct sockaddr *)&address, length), 0);
+    int fd = claim_call(name, 0);
+    assert_true(fd >= 0);
     return fd;
 }
 

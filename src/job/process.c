@@ -6,7 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-pid_t process_parent(pid_t pid) {
+enum { PARENT_FIELD = 4, FLAGS_FIELD = 9, EXITING_FLAG = 4 };
+
+/* A number from the process's line of status, counted as in proc(5); 0 when it is gone. */
+static long read_field(pid_t pid, int field) {
     char text[256];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
     int fd = open(text, O_RDONLY | O_CLOEXEC);
@@ -16,8 +19,18 @@ pid_t process_parent(pid_t pid) {
     close(fd);
     text[length > 0 ? length : 0] = '\0';
     /* The line starts "pid (name) S parent", and the name may hold anything. */
-    const char *name_end = strrchr(text, ')');
-    return name_end && strlen(name_end) > 4 ? (pid_t)strtol(name_end + 4, NULL, 10) : 0;
+    const char *before = strrchr(text, ')');
+    for (int passed = 2; before && passed < field; passed++)
+        before = strchr(before + 1, ' ');
+    return before ? strtol(before, NULL, 10) : 0;
+}
+
+pid_t process_parent(pid_t pid) {
+    return (pid_t)read_field(pid, PARENT_FIELD);
+}
+
+bool process_is_exiting(pid_t pid) {
+    return read_field(pid, FLAGS_FIELD) & EXITING_FLAG;
 }
 
 pid_t process_branch(pid_t pid, pid_t ancestor) {

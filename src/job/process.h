@@ -1,10 +1,14 @@
 /* process.h - the family tree of this host's processes, read from /proc. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* The parent of a process, or 0 when the process is gone. */
 pid_t process_parent(pid_t pid);
+
+/* Whether the kernel has begun to take a process down, and it has not yet been waited for. */
+bool process_is_exiting(pid_t pid);
 
 /* The child of ancestor that pid is or descends from, or 0 when it is no descendant. */
 pid_t process_branch(pid_t pid, pid_t ancestor);

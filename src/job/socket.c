@@ -60,7 +60,7 @@ bool socket_receive(int fd, void *bytes, size_t size, int64_t deadline) {
     return true;
 }
 
-static int discard(int fd, int cause) {
+int socket_discard(int fd, int cause) {
     close(fd);
     errno = cause;
     return -1;
@@ -77,7 +77,7 @@ int socket_begin_connecting(const uint8_t address[16], int port) {
         return -1;
     int result = is_ipv4 ? connect(fd, (struct sockaddr *)&ipv4, sizeof ipv4)
                          : connect(fd, (struct sockaddr *)&ipv6, sizeof ipv6);
-    return result == 0 || errno == EINPROGRESS ? fd : discard(fd, errno);
+    return result == 0 || errno == EINPROGRESS ? fd : socket_discard(fd, errno);
 }
 
 int socket_connect(const uint8_t address[16], int port, int64_t deadline) {
@@ -87,7 +87,7 @@ int socket_connect(const uint8_t address[16], int port, int64_t deadline) {
         return -1;
     if (socket_await(fd, POLLOUT, deadline))
         getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
-    return cause ? discard(fd, cause) : fd;
+    return cause ? socket_discard(fd, cause) : fd;
 }
 
 bool socket_look_up(const char *name, struct card *card) {

@@ -34,3 +34,6 @@ bool socket_look_up(const char *name, struct card *card);
 /* Sleeps before another attempt at what was first tried at start: for an eighth of the time since,
  * so that waiting adds little delay and costs few wake-ups. False once the deadline has passed. */
 bool socket_back_off(int64_t start, int64_t deadline);
+
+/* Closes a socket that is of no use, sets errno to the cause, and returns -1. */
+int socket_discard(int fd, int cause);

@@ -1,6 +1,5 @@
 #include "launch/desk.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "base/memory.h"
 #include "job/claim.h"
 #include "launch/agent.h"
+#include "launch/counter.h"
 #include "launch/diagnosis.h"
 #include "launch/loop.h"
 
@@ -18,8 +18,6 @@ struct visitor {
     struct event *request;
 };
 
-static int listener;
-static struct event *arrivals;
 static int64_t opened_at;
 
 static void dismiss(struct visitor *visitor) {
@@ -63,17 +61,8 @@ static bool greet(int fd) {
     return send(fd, &greeting, sizeof greeting, MSG_NOSIGNAL) > 0;
 }
 
-static void admit(void *unused) {
-    (void)unused;
-    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd < 0) {
-        if (errno == EMFILE || errno == ENFILE) { /* it would stay readable for ever */
-            loop_forget(&arrivals);
-            close(listener);
-        }
-        return;
-    }
-    if (claim_peer(fd).uid != geteuid() || !greet(fd)) {
+static void admit(int fd) {
+    if (!greet(fd)) {
         close(fd);
         return;
     }
@@ -84,14 +73,7 @@ static void admit(void *unused) {
 
 void desk_open(void) {
     char name[KEEPER_NAME_SIZE];
-    struct sockaddr_un address;
     snprintf(name, sizeof name, DESK_NAME_START "%" PRIx64, geteuid(), agent.job.plan.id);
-    socklen_t length = claim_address(name, &address);
     opened_at = clock_now();
-    listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0 || bind(listener, (struct sockaddr *)&address, length) != 0 ||
-        listen(listener, SOMAXCONN) != 0)
-        return;
-    arrivals = loop_reader(listener, admit, NULL);
-    event_add(arrivals, NULL);
+    counter_open(name, admit);
 }

@@ -29,15 +29,11 @@ static ssize_t receive(int fd, void *bytes, size_t size, int64_t patience) {
 }
 
 static void call(const char *name) {
-    struct sockaddr_un address;
-    socklen_t length = claim_address(name, &address);
-    struct job job = {.fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0)};
+    struct job job = {.fd = claim_call(name, SOCK_NONBLOCK)};
     if (job.fd < 0)
         return;
-    if (connect(job.fd, (struct sockaddr *)&address, length) != 0 ||
-        claim_peer(job.fd).uid != geteuid() ||
-        receive(job.fd, &job.greeting, sizeof job.greeting, GREETING_PATIENCE) !=
-            sizeof job.greeting) {
+    if (receive(job.fd, &job.greeting, sizeof job.greeting, GREETING_PATIENCE) !=
+        sizeof job.greeting) {
         close(job.fd);
         return;
     }

@@ -14,9 +14,11 @@
 #include "base/settings.h"
 #include "job/keeper.h"
 #include "job/network.h"
+#include "job/process.h"
 #include "launch/agent.h"
 #include "launch/binding.h"
 #include "launch/command.h"
+#include "launch/counter.h"
 #include "launch/ending.h"
 #include "launch/environment.h"
 #include "launch/input.h"
@@ -99,7 +101,8 @@ static void report_ending(const struct rank *rank, int status, struct keeper_his
 
 static void give_up_on_status(void *argument) {
     const struct rank *rank = argument;
-    if (rank->pid)
+    /* A process closes its files before it has ended, and a device's may take seconds. */
+    if (rank->pid && !process_is_exiting(rank->pid))
         report_ending(rank, 0, (struct keeper_history){.claims = 1, .unfinished = true});
 }
 
@@ -124,6 +127,20 @@ static void on_keeper_failed(void) {
 static void serve_claims(void *unused) {
     (void)unused;
     keeper_serve(host.keeper);
+}
+
+/* For a process whose wrapper has cleared the environment. */
+static void reissue_ticket(int fd) {
+    pid_t leader = getpgid(claim_peer(fd).pid);
+    const struct rank *rank;
+    HASH_FIND_INT(host.by_pid, &leader, rank);
+    if (rank) {
+        char text[TICKET_TEXT_SIZE];
+        struct ticket ticket = keeper_ticket(host.keeper, (int)(rank - host.ranks));
+        ticket_write(&ticket, text);
+        claim_send(fd, text, strlen(text), NULL, 0);
+    }
+    close(fd);
 }
 
 static bool prepare_run(const struct job_run *run) {
@@ -275,6 +292,8 @@ void ranks_start(const void *cards) {
     }
     if (host.serves_pmi)
         pmi_server_open(plan->local_count, &setup.events);
+    else
+        counter_open(ticket_office_name(getpid(), (char[KEEPER_NAME_SIZE]){0}), reissue_ticket);
     host.claims = loop_reader(keeper_fd(host.keeper), serve_claims, NULL);
     ranks_hold(host.is_held);
     sentry_start();

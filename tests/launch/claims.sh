@@ -48,13 +48,20 @@ test_one_of_several_tasks_never_runs_as_a_job_of_one() {
     local variable
     for variable in PMI_SIZE=2 OMPI_COMM_WORLD_SIZE=4 SLURM_STEP_NUM_TASKS=3 PMIX_RANK=0; do
         run env "$variable" "$PROGRAMS/ring"
+        assert_report "$status" 'started this process as one of'
         assert_failure
-        assert_contains "$ERR" "${variable%=*}"
         assert_output ''
     done
-    run mpiexec -n 2 env -u MUSTER_TICKET "$PROGRAMS/ring"
-    assert_failure
-    assert_output ''
+}
+
+test_a_wrapper_may_clear_the_environment() {
+    run mpiexec -n 2 env -i "$PROGRAMS/ring"
+    assert_ring 2
+    run mpiexec -n 3 sh -c 'env -u MUSTER_TICKET "$0"; true' "$PROGRAMS/ring"
+    assert_ring 3
+    run mpiexec -n 2 "$PROGRAMS/scenario" runs "env -i '$PROGRAMS/ring'"
+    assert_success
+    assert_count "$OUT" '^rank 0 of 1 sum 0 ' 2
 }
 
 test_a_batch_script_or_a_step_of_one_task_is_a_job_of_one() {
