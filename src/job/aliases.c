@@ -8,7 +8,7 @@
 #define SWITCH "on>on|off>off"
 
 /* Values that no list of cases can translate. */
-static const char FIRST_PORT[] = "first port", PORT_COUNT[] = "ports", FIRST_COMMAND[] = "command";
+static const char PORTS[] = "ports", FIRST_COMMAND[] = "command";
 
 const struct alias aliases[] = {
 #define ALIAS(options, value_count, variables, setting, values)                                    \
@@ -78,17 +78,17 @@ static char *translate_by_cases(const char *values, const char *given) {
 }
 
 /* Open MPI gives a range in two parameters, which may come in either order. */
-static char *translate_ports(const char *values, const char *given) {
+static char *translate_ports(const char *name, const char *given) {
     static int64_t first = 1024, count = UINT16_MAX;
     if (!matches("#", given))
         return memory_copy_text(given);
-    *(values == FIRST_PORT ? &first : &count) = min64(strtoll(given, NULL, 10), INT32_MAX);
+    *(strstr(name, "_min_") ? &first : &count) = min64(strtoll(given, NULL, 10), INT32_MAX);
     return memory_format("%d:%d", (int)first, (int)min64(first + count - 1, UINT16_MAX));
 }
 
-char *alias_translate(const struct alias *alias, const char *given) {
-    if (alias->values == FIRST_PORT || alias->values == PORT_COUNT)
-        return translate_ports(alias->values, given);
+char *alias_translate(const struct alias *alias, const char *name, const char *given) {
+    if (alias->values == PORTS)
+        return translate_ports(name, given);
     if (alias->values != FIRST_COMMAND)
         return translate_by_cases(alias->values, given);
     const char *others = strstr(given, " : "); /* as in "ssh : rsh" */

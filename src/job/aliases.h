@@ -23,6 +23,7 @@ extern const int alias_count;
 /* The row for a variable, or NULL when it is no other MPI's. length is that of its name. */
 const struct alias *alias_of_variable(const char *name, int length);
 
-/* The setting's value for what the user gave, for the caller to free. An option without a value
- * gives "on". NULL when that has no counterpart here; empty when it changes nothing. */
-char *alias_translate(const struct alias *alias, const char *given);
+/* The setting's value for what the user gave under a name, for the caller to free. An option
+ * without a value gives "on". NULL when that has no counterpart here; empty when it changes
+ * nothing. */
+char *alias_translate(const struct alias *alias, const char *name, const char *given);

@@ -82,19 +82,22 @@ static enum error read_files(const char *own_file) {
 }
 
 static enum error read_foreign_variable(const char *entry, void (*unused)(const char *entry)) {
+    static const struct alias *givers[SETTING_COUNT];
     int length = (int)strcspn(entry, "=");
     const struct alias *alias = alias_of_variable(entry, length);
     if (!alias || !entry[length] || !entry[length + 1])
         return ERROR_NONE;
-    char *value = alias_translate(alias, entry + length + 1);
     char *name = memory_format("%.*s", length, entry);
+    char *value = alias_translate(alias, name, entry + length + 1);
     enum error error = value && *value ? setting_check_text(alias->setting, value) : ERROR_NONE;
     if (error)
         error_set(error, "correct the variable, or unset it", "through %s, %s", name,
                   error_cause());
-    else if (value && *value)
+    if (!error && value && *value && (!givers[alias->setting] || alias >= givers[alias->setting])) {
         setting_preset(alias->setting, value, name);
-    else if (!value && unused)
+        givers[alias->setting] = alias;
+    }
+    if (!value && unused)
         unused(entry);
     free(name);
     free(value);

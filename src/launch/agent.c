@@ -108,6 +108,8 @@ void agent_begin(const int *others, int other_count) {
 
 void agent_obey(const struct message *order) {
     if (order->type == MESSAGE_INPUT) {
+        if (agent.job.input_rank == INPUT_TO_ALL)
+            branches_send(order);
         if (!branches_send_input(order))
             input_deliver(order);
         return;

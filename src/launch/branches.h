@@ -30,7 +30,7 @@ void branches_start_unreached(const struct message *news);
 
 void branches_send(const struct message *order);
 
-/* Sends MESSAGE_INPUT towards rank 0. False when that rank is on no branch. */
+/* Sends MESSAGE_INPUT towards its one reader. False when there is no such rank on a branch. */
 bool branches_send_input(const struct message *order);
 
 /* Lets them send as much of a stream again as we have taken. */

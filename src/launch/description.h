@@ -10,6 +10,8 @@
 
 struct evbuffer;
 
+enum { INPUT_TO_NONE = -1, INPUT_TO_ALL = -2 };
+
 struct program {
     struct words arguments;
     struct words assignments; /* NAME=value; a later one wins */
@@ -22,7 +24,7 @@ struct description {
     struct job_run *runs;
     struct words hosts;
     struct words slots; /* by rank, its CPUs in a rankfile; empty without one */
-    int input_rank;     /* it reads mpiexec's standard input; -1 for none */
+    int input_rank;     /* it reads mpiexec's standard input; or INPUT_TO_... */
     struct program *programs;
     int program_count;
     struct words environment; /* mpiexec's */
@@ -34,7 +36,7 @@ struct description {
     bool at_terminal;        /* mpiexec's standard output is one */
 };
 
-/* The index of a rank's host; -1 for rank -1. */
+/* The index of a rank's host; -1 for a negative rank. */
 int description_host_of(const struct description *description, int rank);
 
 void description_write(const struct description *description, struct evbuffer *output);

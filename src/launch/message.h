@@ -18,7 +18,7 @@ enum message_type {
     MESSAGE_READY,        /* subject: a host. Body: its card, if the job is networked */
     MESSAGE_UNREACHED,    /* body: hosts that an agent could not start */
     MESSAGE_OUTPUT,       /* subject: a rank, or -1. Body: what it wrote; empty at its end */
-    MESSAGE_INPUT_CREDIT, /* rank 0 has taken so many bytes */
+    MESSAGE_INPUT_CREDIT, /* subject: a rank that has taken so many bytes; -1: no more ever */
     MESSAGE_CLAIMED,      /* subject: a rank that has initialised MPI so many times */
     MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */
     MESSAGE_FAILURE,      /* body: struct failure. Number: whether it ends the job */
@@ -31,7 +31,7 @@ enum message_type {
 
     /* Orders. */
     MESSAGE_START,    /* body: the cards of all hosts, if the job is networked */
-    MESSAGE_INPUT,    /* body: bytes for rank 0; empty at their end */
+    MESSAGE_INPUT,    /* body: bytes for its readers; empty at their end */
     MESSAGE_RELEASE,  /* the PMI fence is complete. Body: what all ranks have put */
     MESSAGE_SIGNAL,   /* number: a signal for the ranks; SIGKILL reaches all their descendants */
     MESSAGE_QUESTION, /* number: a round of the deadlock proof (proof.h) */

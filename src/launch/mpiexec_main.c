@@ -50,13 +50,12 @@ static void take_programs(const struct options *options, struct description *job
 
 static enum error choose_input_rank(struct description *job) {
     const char *text = setting_text(SETTING_STDIN);
-    job->input_rank = -1;
-    if (strcasecmp(text, "none") == 0 ||
+    job->input_rank = strcasecmp(text, "all") == 0 ? INPUT_TO_ALL : INPUT_TO_NONE;
+    if (job->input_rank == INPUT_TO_ALL || strcasecmp(text, "none") == 0 ||
         (word_to_number(text, &job->input_rank) && job->input_rank < job->plan.size))
         return ERROR_NONE;
-    return error_set(
-        ERROR_ARG, "to give several ranks the same input, let each read it from a file",
-        "--stdin takes none or a rank from 0 to %d, not \"%s\"", job->plan.size - 1, text);
+    return error_set(ERROR_ARG, NULL, "--stdin takes all, none or a rank from 0 to %d, not \"%s\"",
+                     job->plan.size - 1, text);
 }
 
 static enum error describe(struct options *options, struct description *job, int *own_host) {

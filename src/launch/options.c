@@ -77,7 +77,7 @@ static enum error give_setting(const struct use *use, enum setting setting, cons
 }
 
 static enum error give_alias(const struct use *use, const struct alias *alias, const char *given) {
-    char *value = alias_translate(alias, given);
+    char *value = alias_translate(alias, use->values[0] ? use->values[0] : "", given);
     enum error error = value && *value ? give_setting(use, alias->setting, value) : ERROR_NONE;
     if (!value)
         words_add(&use->options->ignored,
@@ -205,7 +205,7 @@ static const struct option {
     {"n np c", "N", take_ranks, "start N ranks (default: one per core, or per slot of the hosts)"},
     {"host hosts H", "LIST", take_hosts, "run on these hosts: a,b:4,node[01-16]"},
     {"hostfile machinefile f", "FILE", take_hostfile, "run on the hosts in FILE, one to a line"},
-    {"ppn N npernode perhost", "N", take_ranks_per_host, "put N ranks on each host in turn"},
+    {"ppn N npernode perhost grr", "N", take_ranks_per_host, "put N ranks on each host in turn"},
     {"words", "N", take_word_count, NULL},
     {"usize", "N", take_universe_size, "set MPI_UNIVERSE_SIZE (default: the slots of the hosts)"},
     {"pernode", "", take_one_per_host, NULL},
@@ -236,7 +236,7 @@ static const struct option {
     {"merge-stderr-to-stdout", "", take_namesake, NULL},
     {"output-file", "PATTERN", take_namesake, "send standard output to files: out.%r"},
     {"error-file", "PATTERN", take_namesake, "the same for standard error"},
-    {"stdin", "RANK", take_namesake, "give standard input to this rank, or to none"},
+    {"stdin", "RANK", take_namesake, "give standard input to this rank, to all or to none"},
     {"timeout", "SECONDS", take_namesake, "end the job after this time (or MPIEXEC_TIMEOUT)"},
     {"launcher-exec", "COMMAND", take_namesake, "use this in place of ssh"},
     {"plain", "", take_plain, NULL},

@@ -30,7 +30,8 @@ const char *level_name(enum level level) {
 struct term {
     const char *option, *policy; /* for errors */
     char *rest;                  /* the words after it; NULL at the end */
-    const char *text, *value;    /* as written; what follows its "=" */
+    char *text;                  /* as written */
+    const char *value;           /* what follows its "=" */
     char name[SPELLING_SIZE];    /* in lower case */
     struct spelling spelling;
 };
@@ -49,10 +50,10 @@ static bool advance(struct term *term) {
 }
 
 static void open_terms(struct term *term, const char *option, enum setting setting) {
-    static char *texts[SETTING_COUNT];
-    texts[setting] = memory_copy_text(setting_text(setting));
-    *term =
-        (struct term){.option = option, .policy = setting_text(setting), .rest = texts[setting]};
+    static struct words texts; /* which policies point into */
+    char *text = memory_copy_text(setting_text(setting));
+    words_add(&texts, text);
+    *term = (struct term){.option = option, .policy = setting_text(setting), .rest = text};
     advance(term);
 }
 
@@ -121,8 +122,10 @@ static enum error read_map_modifiers(struct term *term, struct policy *policy) {
         } else if (read_map_switch(term, policy)) {
             continue;
         } else if (policy->device && !*term->value) { /* a PCI address has colons of its own */
-            policy->device =
-                has_device ? memory_format("%s:%s", policy->device, term->text) : term->text;
+            if (has_device)
+                term->text[-1] = ':';
+            else
+                policy->device = term->text;
             has_device = true;
         } else {
             error = refuse(term);

@@ -143,9 +143,17 @@ static void reissue_ticket(int fd) {
     close(fd);
 }
 
+static bool is_sent_input(int rank) {
+    return agent.job.input_rank == INPUT_TO_ALL ||
+           (agent.job.input_rank == rank && !agent.role->is_root);
+}
+
 static bool prepare_run(const struct job_run *run) {
     for (int i = 0; i < run->count; i++)
         host.ranks[run->first_local + i] = (struct rank){.number = run->first_rank + i, .run = run};
+    for (int rank = run->first_rank; rank < run->first_rank + run->count; rank++)
+        if (is_sent_input(rank))
+            input_expect(rank);
     host.plan.local_count += run->count;
     struct command *command = &host.commands[run->program];
     int status = command->path ? 0
@@ -205,8 +213,10 @@ void ranks_prepare(void) {
 }
 
 static int open_input(const struct rank *rank) {
+    if (is_sent_input(rank->number))
+        return input_open(rank->number);
     if (rank->number == agent.job.input_rank)
-        return agent.role->is_root ? STDIN_FILENO : input_open();
+        return STDIN_FILENO;
     if (!host.no_input)
         host.no_input = open("/dev/null", O_RDONLY | O_CLOEXEC);
     return host.no_input;

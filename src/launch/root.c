@@ -170,10 +170,6 @@ static void on_console_broken(int number) {
         show_cause();
 }
 
-static int host_of(int rank) {
-    return description_host_of(&agent.job, rank);
-}
-
 static void hear_ready(const struct message *news) {
     const struct job_plan *plan = &agent.job.plan;
     size_t stride = plan->networked ? card_size(plan->max_local_count) : 0;
@@ -188,7 +184,7 @@ static void hear_ready(const struct message *news) {
     diagnosis_begin();
     agent_obey(&(struct message){
         .type = MESSAGE_START, .size = (uint32_t)(plan->host_count * stride), .body = root.cards});
-    if (agent.job.input_rank >= 0 && host_of(agent.job.input_rank) != agent.host)
+    if (input_is_forwarded())
         input_forward();
 }
 
@@ -204,7 +200,7 @@ static void hear_claims(const struct message *news) {
     snprintf(what, sizeof what, "rank %d exited early", root.fewest_claims.subject);
     snprintf(cause, sizeof cause, "it never called MPI_Init%s, but rank %d did",
              root.fewest_claims.number ? " for a further program" : "", root.most_claims.subject);
-    agent_fail_on(host_of(root.fewest_claims.subject), 1, what, cause,
+    agent_fail_on(description_host_of(&agent.job, root.fewest_claims.subject), 1, what, cause,
                   "let every rank run the same number of MPI programs");
 }
 
@@ -222,7 +218,7 @@ static void hear(const struct message *news) {
     else if (news->type == MESSAGE_UNREACHED)
         branches_start_unreached(news);
     else if (news->type == MESSAGE_INPUT_CREDIT)
-        input_add_credit(news->number);
+        input_hear_credit(news);
     else if (news->type == MESSAGE_CLAIMED || news->type == MESSAGE_EXITED)
         hear_claims(news);
     else if (news->type == MESSAGE_FENCE)
@@ -248,8 +244,7 @@ void root_run(const struct description *job, int own_host, int timeout) {
     agent.job = *job;
     agent.host = own_host;
     debugger_prepare();
-    agent_open(&role, job->input_rank >= 0 &&
-                          (host_of(job->input_rank) != own_host || isatty(STDIN_FILENO)));
+    agent_open(&role, input_is_forwarded() || (job->input_rank >= 0 && isatty(STDIN_FILENO)));
     console_open(job->plan.size, agent_resume, on_console_broken);
     spawned_watch_parent(abandon);
     if (timeout)

@@ -34,6 +34,9 @@ OMPI_MCA_rmaps_base_dist_hca=mlx5_1 NEAR_DEVICE mlx5_1
 I_MPI_PIN_DOMAIN=socket BIND_TO package
 I_MPI_PIN_PROCESSOR_LIST=0,2-3 BIND_TO user:0,2-3
 END
+    I_MPI_PIN=0 I_MPI_PIN_DOMAIN=core assert_setting BIND_TO none I_MPI_PIN
+    run env OMPI_MCA_btl_tcp_port_range_v4=5 OMPI_MCA_btl_tcp_port_min_v4=2000 muster info port_range
+    assert_contains "$OUT" 2000:2004
     MUSTER_FANOUT=5 OMPI_MCA_plm_rsh_no_tree_spawn=1 assert_setting FANOUT 5 environment
     run env OMPI_MCA_btl_tcp_port_range_v4=10 mpiexec --mca btl_tcp_port_min_v4 7000 \
         -genv I_MPI_HYDRA_IFACE lo -n 1 printenv MUSTER_PORT_RANGE MUSTER_INTERFACES
@@ -124,6 +127,9 @@ test_standard_input_goes_to_the_chosen_rank() {
     assert_lines 0: 1: 2:text
     run mpiexec --stdin none -H a,localhost "${copy[@]}" <<<text
     assert_lines 0: 1:
+    seq 500000 >in
+    run mpiexec -s all -H localhost:2,a:2,b sh -c '[ $PMI_RANK = 0 ] || cmp in -' <in
+    assert_success
     run mpiexec --stdin 2 -n 2 true
     assert_report 2 'a rank from 0 to 1'
 }
