@@ -50,6 +50,16 @@ static void ranks_fill_cores_or_threads(void **state) {
     assert_true(cpus_are_crowded(6));
 }
 
+static void ranks_fill_one_package_before_the_next(void **state) {
+    (void)state;
+    save("/sys/devices/system/cpu/smt/active", "0\n");
+    save("/sys/devices/system/cpu/cpu4/topology/core_siblings_list", "4,6\n");
+    save("/sys/devices/system/cpu/cpu5/topology/core_siblings_list", "5,7\n");
+    cpus_pretend(root, "4-7");
+    assert_int_equal(mask(1, 4), 0x40);
+    assert_int_equal(mask(2, 4), 0x20);
+}
+
 static void a_quota_of_any_group_above_counts(void **state) {
     (void)state;
     cpus_pretend(root, "0-63");
@@ -73,6 +83,7 @@ static int remove_one(const char *path, const struct stat *file, int kind, struc
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(ranks_fill_cores_or_threads),
+                                       cmocka_unit_test(ranks_fill_one_package_before_the_next),
                                        cmocka_unit_test(a_quota_of_any_group_above_counts)};
     if (!mkdtemp(root))
         return 1;

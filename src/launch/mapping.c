@@ -93,7 +93,7 @@ static bool take(struct bin *bin, int width, struct share *share) {
 static bool take_in_turn(struct work *work, int *turn, int choices, int width, bool wraps,
                          struct share *share) {
     for (int round = 0; round < 1 + wraps; round++) {
-        for (int i = 0; i < choices; i++) {
+        for (int i = 0; i < choices && i < work->bin_count; i++) {
             int position = (*turn + i) % work->bin_count;
             struct bin *bin = &work->bins[position];
             if (round)
