@@ -62,6 +62,11 @@ static void try_on_path(struct search *search, const struct command *command, co
 int command_find(const char *job_folder, const char *name, bool is_remote,
                  struct command *command) {
     struct search search = {NULL, ENOENT};
+    if (!*name) {
+        error_set(ERROR_SPAWN, "if it comes from a variable, set that",
+                  "the program's name is empty");
+        return NOT_FOUND;
+    }
     bool is_path = strchr(name, '/');
     if (!is_path)
         try_on_path(&search, command, name);
@@ -94,6 +99,11 @@ static int find_folder(const struct description *job, const struct program *prog
         return 0;
     command->folder =
         *program->folder ? join(job->folder, program->folder) : memory_copy_text(job->folder);
+    if (is_remote && *command->folder != '/') {
+        error_set(ERROR_SPAWN, "change to a folder that exists, or give -wdir a full path",
+                  "the working folder of mpiexec has been removed");
+        return 1;
+    }
     environment_assign(&command->environment, memory_format("PWD=%s", command->folder));
     int failure = usability(command->folder, true);
     if (failure)
@@ -126,6 +136,11 @@ int command_explain(const struct command *command, int number) {
         error_set(ERROR_SPAWN, "check its first line, which must not end in a carriage return",
                   "the interpreter that %s names does not exist", command->path);
         return NOT_FOUND;
+    }
+    if (number == ENOEXEC) {
+        error_set(ERROR_SPAWN, "build it again, for that host",
+                  "%s is built for another kind of processor, or damaged", command->path);
+        return CANNOT_RUN;
     }
     const char *fix = spawn_limit_fix(number);
     error_set(ERROR_SPAWN, fix, "%s", strerror(number));

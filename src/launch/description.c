@@ -35,6 +35,7 @@ void description_write(const struct description *description, struct evbuffer *o
     write_words(output, &description->environment);
     write_words(output, &description->slots);
     evbuffer_add(output, &description->input_rank, sizeof(int));
+    evbuffer_add(output, &description->habits, sizeof description->habits);
     write_text(output, description->folder);
     write_text(output, description->agent_path);
     for (int i = 0; i < description->program_count; i++) {
@@ -112,6 +113,7 @@ bool description_read(const void *bytes, size_t size, struct description *descri
            read_words(&reader, &description->environment) &&
            read_words(&reader, &description->slots) &&
            read_bytes(&reader, &description->input_rank, sizeof(int)) &&
+           read_bytes(&reader, &description->habits, sizeof description->habits) &&
            read_text(&reader, &description->folder) &&
            read_text(&reader, &description->agent_path) && read_programs(&reader, description) &&
            reader.left == 0 && description->hosts.count == description->plan.host_count;

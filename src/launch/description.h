@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "job/segment.h"
+#include "launch/habits.h"
 #include "launch/words.h"
 
 struct evbuffer;
@@ -28,7 +29,8 @@ struct description {
     struct program *programs;
     int program_count;
     struct words environment; /* mpiexec's */
-    const char *folder;       /* mpiexec's */
+    struct habits habits;     /* mpiexec's */
+    const char *folder;       /* mpiexec's; "." when that has been removed */
     const char *agent_path;   /* empty when no other host takes part */
     char *spare_slots;        /* only at mpiexec: a list of hosts, or NULL */
     bool keep_mpi;

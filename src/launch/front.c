@@ -71,7 +71,7 @@ static void exit_if_agent_did(pid_t agent) {
         if (pid <= 0)
             return;
     if (WIFEXITED(status))
-        _exit(WEXITSTATUS(status));
+        signals_exit(WEXITSTATUS(status));
     descendants_end(is_stranger);
     struct report report;
     char *cause = memory_format("it was killed by %s", signal_describe(WTERMSIG(status)));

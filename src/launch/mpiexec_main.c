@@ -89,6 +89,7 @@ static enum error describe(struct options *options, struct description *job, int
     const char *folder = get_current_dir_name();
     job->folder = folder ? folder : ".";
     job->agent_path = job->hosts.count > (*own_host >= 0) ? realpath("/proc/self/exe", NULL) : "";
+    job->habits = habits_read();
     job->keep_mpi = options->keep_mpi;
     job->at_terminal = isatty(STDOUT_FILENO);
     if (job->agent_path)

@@ -4,6 +4,7 @@
 
 #include "launch/command.h"
 #include "launch/muster.h"
+#include "launch/spawn.h"
 #include "launch/substitute.h"
 
 /* The program takes this process's place, and so keeps whatever its launcher gave it. */
@@ -21,6 +22,6 @@ int muster_exec(char **arguments) {
         return muster_fail(status);
     if (substitute_prepare(command.path, false, &environment))
         return muster_fail(1);
-    execvpe(command.path, arguments, environment);
+    spawn_execute(command.path, arguments, environment);
     return muster_fail(command_explain(&command, errno));
 }

@@ -66,6 +66,7 @@ static void fail_here(const char *what) {
 
 static void fail_to_start(const struct job_run *run, int first_rank, int status) {
     const char *name = agent.job.programs[run->program].arguments.items[0];
+    name = *name ? name : "a program";
     int last_rank = run->first_rank + run->count - 1;
     char *what =
         first_rank == last_rank

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "launch/spawn.h"
 
+static bool was_interrupt_typed;
+
 int signals_open(void) {
     static const int wanted[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
                                  SIGALRM, SIGTSTP, SIGCONT, SIGCHLD, SIGNAL_FRONT_DIED};
@@ -38,7 +40,21 @@ int signals_open(void) {
 
 int signals_next(int fd) {
     struct signalfd_siginfo signal;
-    return read(fd, &signal, sizeof signal) == sizeof signal ? (int)signal.ssi_signo : 0;
+    if (read(fd, &signal, sizeof signal) != sizeof signal)
+        return 0;
+    was_interrupt_typed |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
+    return (int)signal.ssi_signo;
+}
+
+void signals_exit(int status) {
+    if (was_interrupt_typed && status == 128 + SIGINT) {
+        sigset_t interrupt;
+        sigemptyset(&interrupt);
+        sigaddset(&interrupt, SIGINT);
+        sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+        raise(SIGINT);
+    }
+    _exit(status);
 }
 
 bool signal_ends_job(int number) {

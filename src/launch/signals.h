@@ -14,6 +14,9 @@ int signals_open(void);
 /* The next signal that has arrived, or 0. */
 int signals_next(int fd);
 
+/* Exits. After Ctrl-C it dies of that signal, or a shell would go on with its script or loop. */
+_Noreturn void signals_exit(int status);
+
 /* Whether a signal asks for the job to end, rather than only to be passed on. */
 bool signal_ends_job(int number);
 

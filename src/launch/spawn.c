@@ -1,8 +1,10 @@
 #include "launch/spawn.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -18,6 +20,24 @@ void spawn_raise_file_limit(void) {
     if (users_file_limit.rlim_cur < users_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE,
                   &(struct rlimit){users_file_limit.rlim_max, users_file_limit.rlim_max});
+}
+
+static bool is_binary(const char *path) {
+    char magic[SELFMAG] = "";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0) {
+        (void)!read(fd, magic, SELFMAG);
+        close(fd);
+    }
+    return memcmp(magic, ELFMAG, SELFMAG) == 0;
+}
+
+void spawn_execute(const char *path, char *const *arguments, char *const *environment) {
+    if (strchr(path, '/') && execve(path, arguments, environment) && errno == ENOEXEC &&
+        is_binary(path))
+        errno = ENOEXEC;
+    else
+        execvpe(path, arguments, environment);
 }
 
 /* Runs in the child, on the parent's memory, and returns only on failure. No signal has a handler
@@ -39,7 +59,7 @@ NOINLINE static void become(const struct spawn *spawn) {
     if (users_file_limit.rlim_cur < users_file_limit.rlim_max)
         setrlimit(RLIMIT_NOFILE, &users_file_limit);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execvpe(spawn->path, spawn->arguments, spawn->environment);
+    spawn_execute(spawn->path, spawn->arguments, spawn->environment);
 }
 
 /* posix_spawn can set neither CPUs, nor limits, nor a signal for the parent's death. */

@@ -21,5 +21,8 @@ void spawn_raise_file_limit(void);
 /* Returns the child's pid once it runs the program, or -1 with errno set. */
 pid_t spawn_start(const struct spawn *spawn);
 
+/* As execvpe, but a binary that the kernel cannot run is not handed to the shell as a script. */
+void spawn_execute(const char *path, char *const *arguments, char *const *environment);
+
 /* What to do about an errno that stands for one of the user's limits; NULL for any other. */
 const char *spawn_limit_fix(int number);

@@ -62,6 +62,8 @@ static void begin(const struct message *message) {
     has_begun = true;
     if (adapt_job)
         adapt_job(&agent.job);
+    if (!has_called) /* a scheduler has its own rules for them */
+        habits_adopt(&agent.job.habits);
     environment_adopt_settings(&agent.job);
     channel_set_patience(parent, (int)setting_number(SETTING_HOST_TIMEOUT));
     agent_begin(hosts + 1, count - 1);

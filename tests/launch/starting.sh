@@ -77,6 +77,8 @@ test_a_missing_program_starts_no_rank() {
     [[ ! -e started ]] || fail "a rank was started"
     run mpiexec -n 4 absent
     assert_report 127 'not found on PATH'
+    run mpiexec -n 2 ''
+    assert_report 127 'name is empty'
 }
 
 test_a_program_that_cannot_be_run() {
@@ -87,6 +89,13 @@ test_a_program_that_cannot_be_run() {
     chmod +x windows
     run mpiexec -n 2 ./windows
     assert_report 127 interpreter 'carriage return'
+    cp "$PROGRAMS/ring" foreign
+    printf '\377\177' | dd of=foreign bs=1 seek=18 conv=notrunc status=none # its processor
+    run mpiexec -n 2 ./foreign
+    assert_report 126 'another kind of processor'
+    chmod +x plain # a script needs no first line
+    run mpiexec -n 2 ./plain
+    assert_success
 }
 
 test_bad_command_lines_are_explained() {

@@ -8,7 +8,7 @@ at_terminal() {
     need script
     mkfifo keys
     exec 3<>keys
-    start sh -c 'SHELL=/bin/bash exec script -qec "$0" /dev/null <keys 3>&-' "$1"
+    start env --default-signal=INT sh -c 'SHELL=/bin/bash exec script -qec "$0" /dev/null <keys 3>&-' "$1"
 }
 
 shows() {
@@ -137,9 +137,19 @@ test_at_a_terminal_control_z_and_control_c_work() {
     echo 'bg; jobs -p >front; touch typed' >&3 # a job in the background leaves the keyboard to the shell
     await all_exist typed
     await eval '! is_stopped "$(<pid.0)"'
-    echo 'fg; exit' >&3
+    echo fg >&3
     await eval '(($(ps -o tpgid= -p "$(<pid.0)") == $(<front)))'
     printf '\003' >&3
+    await is_gone "$(<front)"
+    echo exit >&3
     finish
     assert_status 130
+}
+
+test_control_c_also_ends_the_script_that_runs_the_job() {
+    at_terminal "mpiexec -n 2 '$PROGRAMS/scenario' stuck; touch went-on"
+    await all_exist pid.0 pid.1
+    printf '\003' >&3
+    finish
+    [[ ! -e went-on ]] || fail "the script went on to its next command"
 }

@@ -57,6 +57,28 @@ test_this_host_needs_no_login() {
     assert_equal "$(<"$SCRATCH/logins")" 'root n1'
 }
 
+test_ranks_get_the_users_umask_and_limits() {
+    [[ $(ulimit -Hs) == unlimited ]] || skip "the stack has a hard limit"
+    use_remote_shell 'umask 022; ulimit -Ss 4096; [ $host = n1 ] || ulimit -Hs 16384'
+    umask 027
+    ulimit -Ss 65536
+    run mpiexec -host n1,n2 sh -c 'echo $PMI_RANK $(umask) $(ulimit -s)'
+    assert_lines '0 0027 65536' '1 0027 16384'
+}
+
+test_a_removed_folder_does_not_become_the_logins() {
+    use_remote_shell
+    mkdir removed
+    cd removed || return
+    rmdir ../removed
+    run mpiexec -host n1 true
+    assert_report 1 'on n1' 'has been removed'
+    run mpiexec -host n1 -wdir /usr pwd
+    assert_output /usr
+    run mpiexec -n 2 "$PROGRAMS/ring"
+    assert_ring 2
+}
+
 test_what_a_login_prints_is_skipped() {
     use_remote_shell 'seq 100000; printf "no newline"; echo "a warning" >&2'
     run mpiexec -host n1,n2 "$PROGRAMS/ring"
