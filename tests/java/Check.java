@@ -42,6 +42,11 @@ public class Check {
     public static void main(String[] arguments) throws Exception {
         equal(MPI.isInitialized(), false);
         equal(MPI.InitThread(arguments, MPI.THREAD_MULTIPLE), MPI.THREAD_MULTIPLE);
+        if (arguments.length > 0) {
+            Resources.answerParent(arguments[0]);
+            MPI.Finalize();
+            return;
+        }
         equal(world.getSize(), 3);
         rank = world.getRank();
         next = (rank + 1) % 3;

@@ -7,6 +7,23 @@ class Resources extends Check {
         records();
         windows();
         files();
+        spawning();
+    }
+
+    static void spawning() throws MPIException {
+        equal(Intercomm.getParent().isNull(), true);
+        Intercomm child =
+            world.spawn("java", new String[] {"Check", "7"}, 1, MPI.INFO_NULL, 0, null);
+        int[] answer = {0};
+        child.bcast(answer, 1, MPI.INT, 0);
+        equal(answer[0], 7);
+        child.disconnect();
+    }
+
+    static void answerParent(String number) throws MPIException {
+        Intercomm parent = Intercomm.getParent();
+        parent.bcast(ints(Integer.parseInt(number)), 1, MPI.INT, MPI.ROOT);
+        parent.disconnect();
     }
 
     static void groupsAndAttributes() throws MPIException {
