@@ -66,6 +66,19 @@ PYTHON
     assert_output '1 0'
 }
 
+test_mpich_library_says_that_it_takes_no_device_memory() {
+    run python3 - "${library[mpich]}" <<'PYTHON'
+import ctypes, sys
+mpi = ctypes.CDLL(sys.argv[1])
+for number, name in enumerate(("cuda", "ze", "hip")):
+    supported = ctypes.c_int(1)
+    code = mpi.MPIX_GPU_query_support(number, ctypes.byref(supported))
+    print(code, supported.value, mpi[f"MPIX_Query_{name}_support"]())
+PYTHON
+    assert_success
+    assert_lines '0 0 0' '0 0 0' '0 0 0'
+}
+
 # print_values FUNCTION: C that stores the value of each expression in the file "expressions".
 print_values() {
     printf '#include <mpi.h>\n#include <stddef.h>\nvoid %s(long *values) {\n' "$1"

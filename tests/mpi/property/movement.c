@@ -41,7 +41,7 @@ static int receives_from_each(const struct call *call) {
 static void make_sides(struct call *call) {
     struct trial *trial = call->trial;
     const struct team *team = trial->team;
-    int sent[MOST_RANKS], received[MOST_RANKS];
+    int sent[MOST_RANKS] = {0}, received[MOST_RANKS] = {0};
     for (int peer = 0; peer < team->peers; peer++) {
         sent[peer] = bundles_of(call, own_id(team), peer_id(team, peer));
         received[peer] = bundles_of(call, peer_id(team, peer), own_id(team));

@@ -73,7 +73,8 @@ static inline void shape_append(struct shape *shape, const struct shape *part, i
         if (!shape->size || at + part->high > shape->high)
             shape->high = at + part->high;
         shape->offsets = reallocarray(shape->offsets, shape->size + part->size, sizeof(long));
-        CHECK(shape->offsets);
+        if (!shape->offsets || !part->offsets)
+            check_fail(__FILE__, __LINE__, "no memory for the model");
         for (long byte = 0; byte < part->size; byte++)
             shape->offsets[shape->size++] = at + part->offsets[byte];
         shape->is_resized |= part->is_resized;

@@ -44,6 +44,7 @@ static inline void side_place(struct side *side, struct dice *dice, enum spacing
     for (int i = 0; i < side->blocks; i++) {
         int block = spacing == DENSE ? i : order[i];
         const struct shape *shape = side_shape(side, block);
+        CHECK(extent_of(shape) > 0);
         at += spacing == DENSE ? 0 : roll(dice, 2) * extent_of(shape);
         side->types[block] = shape->type;
         side->places[block] = (int)(at / extent_of(shape));
@@ -59,6 +60,7 @@ static inline void side_place(struct side *side, struct dice *dice, enum spacing
 
 static inline void side_make(struct side *side, struct dice *dice, const struct shape *unit,
                              int blocks, const int *bundles, enum spacing spacing) {
+    CHECK(blocks > 0);
     *side = (struct side){.blocks = blocks, .has_many_shapes = spacing == SCATTERED_SHAPES};
     for (int i = 0; i < blocks; i++) {
         if (i == 0 || side->has_many_shapes)
