@@ -42,7 +42,7 @@ struct caller {
 struct gate {
     int listener, poller;
     const struct gate_envelope *envelope;
-    struct caller *unknown, *challenged;
+    struct caller *callers; /* the oldest first */
     int unknown_count;
 };
 
@@ -76,23 +76,18 @@ static bool watch(const struct gate *gate, int fd, struct caller *caller) {
            0;
 }
 
-static void delist(struct gate *gate, struct caller *caller) {
-    struct caller **list = caller->was_challenged ? &gate->challenged : &gate->unknown;
-    DL_DELETE(*list, caller);
-    gate->unknown_count -= !caller->was_challenged;
-}
-
 /* Returns its connection. */
 static int forget(struct gate *gate, struct caller *caller) {
     int fd = caller->fd;
     epoll_ctl(gate->poller, EPOLL_CTL_DEL, fd, NULL);
-    delist(gate, caller);
+    DL_DELETE(gate->callers, caller);
+    gate->unknown_count -= !caller->was_challenged;
     free(caller);
     return fd;
 }
 
 struct gate *gate_open(int listener, const struct gate_envelope *envelope) {
-    struct gate gate = {listener, epoll_create1(EPOLL_CLOEXEC), envelope, NULL, NULL, 0};
+    struct gate gate = {listener, epoll_create1(EPOLL_CLOEXEC), envelope, NULL, 0};
     if (gate.poller >= 0 && watch(&gate, listener, NULL))
         return memory_duplicate(&gate, sizeof gate);
     close(listener);
@@ -102,8 +97,8 @@ struct gate *gate_open(int listener, const struct gate_envelope *envelope) {
 }
 
 void gate_close(struct gate *gate) {
-    while (gate->unknown || gate->challenged)
-        close(forget(gate, gate->unknown ? gate->unknown : gate->challenged));
+    while (gate->callers)
+        close(forget(gate, gate->callers));
     close(gate->listener);
     close(gate->poller);
     free(gate);
@@ -113,24 +108,33 @@ int gate_fd(const struct gate *gate) {
     return gate->poller;
 }
 
+static void drop_oldest_unknown(struct gate *gate) {
+    struct caller *caller;
+    DL_SEARCH_SCALAR(gate->callers, caller, was_challenged, false);
+    if (caller)
+        close(forget(gate, caller));
+}
+
 static void accept_caller(struct gate *gate) {
     int fd = accept4(gate->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (gate->unknown && (gate->unknown_count == UNKNOWN_LIMIT || (fd < 0 && errno == EMFILE)))
-        close(forget(gate, gate->unknown));
-    if (fd < 0)
+    if (fd < 0) {
+        if (errno == EMFILE)
+            drop_oldest_unknown(gate);
         return;
+    }
     struct caller *caller = memory_zeroed(1, sizeof *caller);
     caller->fd = fd;
     send_at_once(fd);
-    DL_APPEND(gate->unknown, caller);
+    DL_APPEND(gate->callers, caller);
     gate->unknown_count++;
     watch(gate, fd, caller);
+    if (gate->unknown_count > UNKNOWN_LIMIT)
+        drop_oldest_unknown(gate);
 }
 
 static bool send_challenge(struct gate *gate, struct caller *caller) {
     struct challenge *challenge = &caller->challenge;
-    delist(gate, caller);
-    DL_APPEND(gate->challenged, caller);
+    gate->unknown_count--;
     caller->was_challenged = true;
     caller->held = 0;
     if (!gate->envelope->open(caller->bytes, &caller->pass) ||

@@ -119,7 +119,7 @@ enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
         this_host_rename(getenv("SLURMD_NODENAME"));
     int position = 0;
     for (const struct node *node = srun.nodes; node; node = node->hh.next)
-        hostlist_add_host(list, node->name, nodelist_number(slots, position++));
+        hostlist_add_host(list, node->key, nodelist_number(slots, position++));
     return ERROR_NONE;
 }
 

@@ -147,6 +147,13 @@ test_the_names_of_ten_thousand_nodes_reach_srun() {
     assert_report 1 'each of 10000 hosts' 'only 4096 files'
 }
 
+test_a_node_with_capitals_keeps_its_slots_when_it_is_named() {
+    ln -s /bin/false srun
+    run env PATH="$PWD:$PATH" MUSTER_INTERFACES=lo SLURM_JOB_ID=1 SLURM_JOB_NODELIST='GPU[1-2]' \
+        SLURM_TASKS_PER_NODE=2,3 mpiexec --dry-run -host GPU2 true
+    assert_contains "$OUT" 'gpu2: ranks 0-2'
+}
+
 test_a_copy_of_mpiexec_runs_programs_of_ours() {
     cp "$BUILD/bin/mpiexec" condor_exec.exe
     run ./condor_exec.exe -n 2 "$PROGRAMS/ring"
