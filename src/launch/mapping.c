@@ -89,22 +89,22 @@ static bool take(struct bin *bin, int width, struct share *share) {
     return true;
 }
 
-/* From the bin whose turn it is, or the next that has room. */
-static bool take_in_turn(struct work *work, int *turn, int choices, int width, bool wraps,
+/* From the bin whose turn it is, or the next of so many that has room. */
+static bool take_in_turn(struct work *work, int *turn, int choices, int width,
                          struct share *share) {
-    for (int round = 0; round < 1 + wraps; round++) {
-        for (int i = 0; i < choices && i < work->bin_count; i++) {
-            int position = (*turn + i) % work->bin_count;
-            struct bin *bin = &work->bins[position];
-            if (round)
-                bin->next = bin->cpus.first;
-            if (take(bin, width, share)) {
-                *turn = position + 1;
-                return true;
-            }
+    for (int i = 0; i < choices && i < work->bin_count; i++) {
+        int position = (*turn + i) % work->bin_count;
+        if (take(&work->bins[position], width, share)) {
+            *turn = position + 1;
+            return true;
         }
     }
     return false;
+}
+
+static void empty_bins(struct work *work) {
+    for (struct bin *bin = work->bins; bin < work->bins + work->bin_count; bin++)
+        bin->next = bin->cpus.first;
 }
 
 static int64_t total_threads(const struct mapping *mapping) {
@@ -135,8 +135,11 @@ static bool try_to_fit(struct work *work, struct attempt attempt) {
         int width = attempt.width ? attempt.width : threads * attempt.per_thread;
         if (per_object)
             turn = local / per_object;
-        if (!take_in_turn(work, &turn, per_object ? 1 : work->bin_count, width, attempt.wraps,
-                          &work->shares[local]))
+        int choices = per_object ? 1 : work->bin_count;
+        if (take_in_turn(work, &turn, choices, width, &work->shares[local]))
+            continue;
+        empty_bins(work);
+        if (!attempt.wraps || !take_in_turn(work, &turn, choices, width, &work->shares[local]))
             return false;
     }
     return true;

@@ -127,6 +127,7 @@ test_ranks_that_share_cpus_are_known_to() {
     assert_contains "$OUT" 'sharing CPUs'
     assert_placed '0-1 0-1' -n 2 --map-by slot --bind-to numa
     assert_lacks "$OUT" 'sharing CPUs'
+    assert_placed '0-1 2-3 0-1 2-3 0-1 2-3' -n 6 --cpu-set 0-3 --map-by numa
     assert_placed '0 1 0' -n 3 --cpu-set 0-1 --bind-to core:overload-allowed
     assert_contains "$OUT" 'sharing CPUs'
 }
