@@ -107,8 +107,8 @@ static bool ask(const struct words *hosts) {
     return answers >= 0 && read_answers(answers, hosts) == hosts->count;
 }
 
-/* HTCondor starts each agent once, so its slots cannot be asked beforehand. Inside a step of Slurm's,
- * our own host's ranks may get more CPUs than we have. */
+/* HTCondor starts each agent once, so its slots cannot be asked beforehand. Inside a step of
+ * Slurm's, our own host's ranks may get more CPUs than we have. */
 static bool needs_asking(const char *host) {
     return !getenv(CONDOR_SIGN) && (!this_host_is(host) || getenv("SLURM_STEP_NUM_TASKS"));
 }

@@ -186,3 +186,11 @@ test_unknown_names_get_the_nearest() {
     run mpiexec true
     assert_report 2 'NAME = VALUE'
 }
+
+test_a_spawned_job_is_not_placed_or_labelled_like_its_parent() {
+    export XDG_CONFIG_HOME=$PWD
+    printf 'map_by = ppr:1:node\nlabel = "%%r> "\n' >muster.conf
+    run mpiexec -usize 3 "$PROGRAMS/dynamic" places
+    assert_success
+    assert_lines '0> remote size 2' '0> child '{0,1}" on $(hostname) app 0"
+}

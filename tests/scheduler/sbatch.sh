@@ -38,6 +38,14 @@ a_script_that_runs_a_program_itself_gets_a_job_of_one() {
     assert_lines 'rank 0 of 1 sum 0 on tb1' tb1 tb1
 }
 
+placement_follows_the_allocation() {
+    batch 'mpiexec nproc' -N2 --ntasks-per-node=1 -c2
+    assert_lines 2 2
+    batch 'mpiexec --map-by ppr:1:hwthread nproc' -N2 --ntasks-per-node=1 -c2
+    assert_success
+    assert_lines 1 1 1 1
+}
+
 agents_get_all_cpus_of_their_node() {
     batch 'SRUN_CPUS_PER_TASK=1 SLURM_CPU_BIND=cores SLURM_EXACT=1 mpiexec -ppn 1 nproc' \
         -N2 --ntasks-per-node=2 -c1
@@ -98,7 +106,7 @@ test_under_task_affinity() {
     steps slots_come_from_the_allocation a_script_that_runs_a_program_itself_gets_a_job_of_one \
         agents_get_all_cpus_of_their_node one_srun_starts_them_and_streams_flow \
         a_crash_ends_the_job scancel_ends_the_job a_failing_srun_is_quoted \
-        a_host_name_may_differ_from_the_node_name
+        a_host_name_may_differ_from_the_node_name placement_follows_the_allocation
 }
 
 srun_starts_ranks() {
