@@ -5,7 +5,7 @@
 
 enum { SPINS_BEFORE_YIELD = 32 };
 
-bool lock_enabled;
+bool lock_enabled, lock_has_threads;
 atomic_bool lock_taken;
 static pthread_mutex_t gate = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
@@ -18,6 +18,11 @@ void lock_gate_leave(void) {
 }
 
 void lock_enable(void) {
+    lock_has_threads = true;
+    lock_enable_without_threads();
+}
+
+void lock_enable_without_threads(void) {
     if (lock_enabled)
         return;
     atomic_store(&lock_taken, true);

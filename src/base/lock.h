@@ -9,11 +9,15 @@
 #include "base/compiler.h"
 
 extern bool lock_enabled;
+extern bool lock_has_threads; /* it was enabled because several threads may use the library */
 extern atomic_bool lock_taken;
 
 /* Throws the switch for good. The caller is the only thread in the library, between lock_enter and
  * lock_leave, and holds the lock afterwards. */
 void lock_enable(void);
+
+/* The same, for one who only wants the branch that goes with it. */
+void lock_enable_without_threads(void);
 
 /* Around lock_enter, in the calls that any thread may make before the switch is thrown: those that
  * need no MPI_Init. One of them may throw it. This gate is recursive. */

@@ -72,9 +72,10 @@ static void describe(struct stall_cause cause, struct statement *statement) {
     atomic_store(&statement->described, epoch);
 }
 
-/* Without the lock, the program has promised that no thread calls MPI while this one waits. */
+/* Below MPI_THREAD_MULTIPLE, the program has promised that no thread calls MPI while this one
+ * waits. */
 static uint32_t doubts_of(const struct census *census) {
-    bool has_threads = sleeping_threads || (census->parked && lock_enabled);
+    bool has_threads = sleeping_threads || (census->parked && lock_has_threads);
     return (has_threads ? DOUBT_THREADS : 0) | (census->is_traced ? DOUBT_TRACED : 0);
 }
 

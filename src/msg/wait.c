@@ -114,7 +114,7 @@ int wait_glances(void) {
     static unsigned calls;
     if (unlikely(++calls % GLANCES_PER_POLL == 0 || net_has_backlog()))
         return 0;
-    return sharing_core || lock_enabled ? 1 : FIRST_SPINS;
+    return sharing_core || lock_has_threads ? 1 : FIRST_SPINS;
 }
 
 NOINLINE void wait_test(void) {
@@ -129,7 +129,7 @@ NOINLINE void wait_test(void) {
     if (unlikely(++idle_tests % TESTS_PER_LOOKOUT == 0))
         lookout_look();
     /* Threads may be testing on one core. */
-    if (crowded || (lock_enabled && idle_tests % TESTS_PER_YIELD == 0))
+    if (crowded || (lock_has_threads && idle_tests % TESTS_PER_YIELD == 0))
         yield();
 }
 

@@ -33,7 +33,7 @@ void watch_start(void) {
     if (!checking && !profiling)
         return;
     channel = context_create(CONTEXT_WATCH_ID, runtime_context()->group, NULL);
-    lock_enable();
+    lock_enable_without_threads();
     watch_is_on = true;
     if (checking)
         check_start(channel);

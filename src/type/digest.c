@@ -41,11 +41,11 @@ struct digest digest_of(const struct datatype *type) {
         return EMPTY;
     if (datatype_is_named(type))
         return digest_of_named(type);
-    const struct call *call = type->basic ? NULL : &type->recipe->call;
-    if (!call || call->combiner != COMBINER_STRUCT) {
-        const struct datatype *member = call ? call->types[0] : type->basic;
-        return digest_repeat(digest_of(member), type->size / member->size);
-    }
+    if (type->basic)
+        return digest_repeat(digest_of(type->basic), type->size / type->basic->size);
+    const struct call *call = &type->recipe->call;
+    if (call->combiner != COMBINER_STRUCT)
+        return digest_repeat(digest_of(call->types[0]), type->size / call->types[0]->size);
     struct digest result = EMPTY;
     for (int64_t i = 0; i < call->type_count; i++)
         result = join(result, digest_repeat(digest_of(call->types[i]),

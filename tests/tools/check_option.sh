@@ -63,3 +63,8 @@ test_foreign_abis() {
         assert_success
     done
 }
+
+test_a_deadlock_is_still_proven_beside_idle_threads() {
+    run mpiexec --check --profile -n 2 "$PROGRAMS/deadlock" idle-pool
+    assert_report 35 'blocked in MPI_Recv'
+}

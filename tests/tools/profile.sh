@@ -67,3 +67,26 @@ test_a_bad_name_is_refused_before_the_job_runs() {
     assert_report 2 missing/page.html 'No such file'
     assert_output ''
 }
+
+test_fortran_calls_are_counted() {
+    need mpifort gfortran
+    printf '%s\n' 'use mpi_f08' 'call MPI_Init()' 'call MPI_Barrier(MPI_COMM_WORLD)' \
+        'call MPI_Finalize()' end >barrier.f90
+    mpifort barrier.f90 -o barrier
+    run mpiexec --profile -n 2 ./barrier
+    assert_count "$ERR" '^  MPI_Barrier +2 ' 1
+}
+
+test_a_browser_draws_the_page() {
+    need chromium
+    local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+        --disable-background-networking --disable-component-update --user-data-dir="$PWD/browser")
+    ((EUID != 0)) || options+=(--no-sandbox)
+    cp "$PROGRAMS/lopsided" '<b>&x'
+    mpiexec --profile=page.html -n 2 './<b>&x' '</script>' &>log
+    mkdir temporary
+    HOME=$PWD TMPDIR=temporary run chromium "${options[@]}" --dump-dom "file://$PWD/page.html"
+    assert_contains "$OUT" '>MPI profile of &lt;b&gt;&amp;x</h1>'
+    assert_contains "$OUT" '>MPI_Startall</td>'
+    assert_contains "$OUT" '>Ranks with little work wait in MPI for the rest.</p>'
+}
