@@ -64,18 +64,14 @@ enum error window_free(struct window *window) {
     return ERROR_NONE;
 }
 
-static bool shows_memory(const struct member *member) {
-    return member->mapped && member->size;
-}
-
 enum error window_shared_query(struct window *window, int rank, int64_t *size, int64_t *unit,
                                void *base) {
     if (window->flavor == FLAVOR_DYNAMIC)
         return error_set(ERROR_RMA_FLAVOR, "make the window with MPI_Win_allocate_shared",
                          "a dynamic window has no memory to share");
     const struct member *member = &window->members[rank == RANK_NULL ? 0 : rank];
-    for (int i = 0; rank == RANK_NULL && i < window->sharer_count && !shows_memory(member); i++)
-        member = &window->members[window->sharers[i].rank];
+    for (int i = 0; rank == RANK_NULL && i < window->size && !member->size; i++)
+        member = &window->members[i];
     void *address = member->mapped ? member->base : NULL;
     memcpy(base, &address, sizeof address);
     *size = member->mapped ? member->size : 0;

@@ -193,6 +193,9 @@ static void allocated_parts_show_where_mapped(const struct window *window) {
     CHECK(size == SIZE || (size == 0 && !is_mapped));
     if (size)
         CHECK_EQUAL(*part, next_rank());
+    /* That stands for the lowest rank with memory, even where only a higher one's is in reach. */
+    MPI_Win_shared_query(window->handle, MPI_PROC_NULL, &size, &unit, &part);
+    CHECK(size == SIZE ? *part == 0 : size == 0 && !is_mapped);
 }
 
 /* One access spans two neighbouring regions, and a datatype reaches two that lie apart. */
