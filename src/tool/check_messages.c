@@ -101,7 +101,7 @@ static bool take_note(void) {
     struct status status;
     if (!msg_probe((struct envelope){channel, RANK_ANY, NOTE_TAG}, false, &message, &status))
         return underway;
-    struct note note;
+    struct note note = {0};
     struct request *request = msg_imrecv(buffer_of_bytes(&note, sizeof note), message);
     underway++;
     request_wait(request);
