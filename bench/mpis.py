@@ -54,7 +54,7 @@ def muster(build: Path) -> Mpi:
 
 
 def open_mpi(launcher: Path, major: str) -> Iterator[Mpi]:
-    command = (str(launcher), "--allow-run-as-root", "--oversubscribe")
+    command: tuple[str, ...] = (str(launcher), "--allow-run-as-root", "--oversubscribe")
     tcp = (*command, *shlex.split("--mca pml ob1 --mca btl tcp,self --host"))
     # It reaches spawned processes over TCP, and one-host jobs may have only the loopback.
     command = (*command, "--mca", "btl_tcp_if_include", "lo")

@@ -6,9 +6,9 @@ declare -A library=([standard]=$BUILD/lib/libmpi_abi.so.1
 declare -A headers=([standard]=$BUILD/include [mpich]=$BUILD/abi/mpich [ompi]=$BUILD/abi/ompi)
 declare -A real_compiler=([mpich]=mpicc.mpich [ompi]=mpicc.openmpi)
 
-# exported LIBRARY [TYPE LETTERS]
+# exported LIBRARY
 exported() {
-    nm -D --defined-only "$1" | awk -v types="${2-.}" '$2 ~ types { print $3 }' | sort
+    nm -D --defined-only "$1" | awk '{ print $3 }' | sort
 }
 
 # declared ABI: the functions and variables in its mpi.h.
@@ -21,8 +21,11 @@ declared() {
 assert_exports() {
     assert_equal "$(exported "${library[$1]}")" \
         "$({ declared "$1" && printf '%s\n' "${@:2}"; } | grep . | sort)"
-    # A profiling tool replaces the weak name and calls the strong one.
-    assert_equal "$(exported "${library[$1]}" W)" "$(exported "${library[$1]}" T | sed -n 's/^P//p')"
+    # A profiling tool replaces one name of a function and calls the other.
+    local functions
+    functions=$(nm -D --defined-only "${library[$1]}" | awk '$2 ~ /[TW]/ { print $1, $3 }')
+    assert_equal "$(grep ' MPIX\?_' <<<"$functions" | sort)" \
+        "$(sed -n 's/ PMPI/ MPI/p' <<<"$functions" | sort)"
     assert_equal "$(readelf -d "${library[$1]}" | grep NEEDED | grep -vE 'libc\.so|ld-linux')" ''
 }
 

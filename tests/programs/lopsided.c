@@ -1,6 +1,6 @@
 /* Traffic that a profile can be checked against: each rank sends 3 messages of 1000 bytes to the
- * next, two of them through a persistent request, and the last rank alone then sleeps. It counts its
- * own calls of MPI_Barrier, as a PMPI tool would. */
+ * next, two of them through a persistent request, and the last rank alone then sleeps. It counts
+ * its own calls of MPI_Barrier, as a PMPI tool would. */
 #include <mpi.h>
 #include <stdio.h>
 #include <unistd.h>
