@@ -41,6 +41,7 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, default=mpis.HERE.parent / "build", help="Muster's build folder")
+    add("--set", type=pattern, default="", metavar="REGEX", help="only sets with such a title")
     add("--case", type=pattern, default="", metavar="REGEX", help="only cases with such a name")
     add("--peer", type=pattern, default="", metavar="REGEX", help="only such peers, or 'none'")
     add("--size", type=numbers, metavar="LIST", help="these sizes instead, as in 8,48K,1M")
@@ -52,7 +53,7 @@ def parse_options() -> argparse.Namespace:
 
 
 def chosen_cases(group: Set, options: argparse.Namespace) -> list[Case]:
-    if options.hosts not in (None, group.hosts):
+    if options.hosts not in (None, group.hosts) or not options.set.search(group.name):
         return []
     cases = [
         case

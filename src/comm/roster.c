@@ -118,9 +118,9 @@ static enum error spread(struct context *local, int root, enum error outcome,
     enum error error = ints_bcast(&verdict, sizeof verdict / sizeof(int), root, local);
     if (error || outcome)
         return error ? error : outcome;
-    if (verdict.error) {
+    if ((error = verdict.error)) {
         error_set(ERROR_OTHER, NULL, "at the root, %s", verdict.cause);
-        return verdict.error;
+        return error;
     }
     if (!*theirs && !(*theirs = roster_begin(&verdict.head)))
         error_fatal("make collective calls in the same order on every rank",
