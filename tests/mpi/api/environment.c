@@ -14,7 +14,9 @@ static void memory(void) {
     memset(block, 1, 100);
     CHECK_EQUAL(MPI_Free_mem(block), MPI_SUCCESS);
     MPI_Info_free(&info);
+#ifndef __SANITIZE_ADDRESS__ /* which takes such a request for a fault */
     CHECK_ERROR(MPI_Alloc_mem(INTPTR_MAX, MPI_INFO_NULL, &block), MPI_ERR_NO_MEM);
+#endif
 }
 
 static void abi_questions(void) {
