@@ -20,7 +20,8 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 if(MUSTER_SANITIZE)
     set(sanitizer_flags -fsanitize=${MUSTER_SANITIZE} -fno-sanitize-recover=all -O1)
-    add_compile_options(${sanitizer_flags})
+    # ThreadSanitizer ignores fences, but ours order memory between processes, which it never sees.
+    add_compile_options(${sanitizer_flags} $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
     add_link_options(${sanitizer_flags})
 endif()
 
