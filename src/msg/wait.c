@@ -21,12 +21,16 @@ enum {
 };
 
 #define SPIN_TIME (30 * MICROSECONDS)
-#define NEAR_TIME (8 * MICROSECONDS)         /* a few context switches */
-#define SHARED_CORE_YIELD (3 * MICROSECONDS) /* a yield this long let someone else run */
-#define AWAKE_TIME (5 * MILLISECONDS)        /* waking up costs about a hundredth of this */
+#define NEAR_TIME (8 * MICROSECONDS)  /* a few context switches */
+#define AWAKE_TIME (5 * MILLISECONDS) /* waking up costs about a hundredth of this */
 #define AWAKE_TIME_CROWDED (1 * MILLISECONDS)
 #define FIRST_SLEEP (1 * MILLISECONDS)
 #define LONG_SLEEP (1 * SECONDS)
+
+/* A yield between these lengths let another waiting rank run. A longer one lost a time slice to
+ * something busy, and yielding at once would lose one in every wait. */
+#define SHORTEST_TURN (3 * MICROSECONDS)
+#define LONGEST_TURN (10 * SPIN_TIME)
 
 static struct wait_hook *hooks;
 static struct seat *own_seat; /* NULL while messaging is off */
@@ -208,7 +212,8 @@ static NOINLINE void rest(struct waiter *waiter) {
         spin();
     } else {
         yield();
-        sharing_core = crowded || clock_now() - now > SHARED_CORE_YIELD;
+        int64_t away = clock_now() - now;
+        sharing_core = crowded || (away > SHORTEST_TURN && away < LONGEST_TURN);
     }
 }
 
