@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/lock.h"
 #include "boot/boot.h"
+#include "msg/balance.h"
 #include "msg/fetch.h"
 #include "msg/stall.h"
 #include "msg/wire.h"
@@ -210,10 +211,13 @@ static NOINLINE void rest(struct waiter *waiter) {
         sleep_until_woken(waiter);
     } else if (keeps_core(waiter, now)) {
         spin();
+    } else if (crowded) {
+        yield();
+        balance_consider(now);
     } else {
         yield();
         int64_t away = clock_now() - now;
-        sharing_core = crowded || (away > SHORTEST_TURN && away < LONGEST_TURN);
+        sharing_core = away > SHORTEST_TURN && away < LONGEST_TURN;
     }
 }
 
