@@ -55,7 +55,7 @@ def muster(build: Path) -> Mpi:
 
 def open_mpi(launcher: Path, major: str) -> Iterator[Mpi]:
     command: tuple[str, ...] = (str(launcher), "--allow-run-as-root", "--oversubscribe")
-    tcp = (*command, *shlex.split("--mca pml ob1 --mca btl tcp,self --host"))
+    tcp = (*command, *shlex.split("--map-by node --mca pml ob1 --mca btl tcp,self --host"))
     # It reaches spawned processes over TCP, and one-host jobs may have only the loopback.
     command = (*command, "--mca", "btl_tcp_if_include", "lo")
     mpi = Mpi(

@@ -77,9 +77,12 @@ class Job:
                 raise TooSlow(f"no answer in {limit:g} s")
         return [line.split() for line in text.splitlines()]
 
-    def await_ready(self) -> None:
-        if any(answer != ["ready", str(self.ranks)] for answer in self._answers(START_LIMIT)):
+    def await_ready(self, hosts: int) -> None:
+        answers = self._answers(START_LIMIT)
+        if any(answer[:2] != ["ready", str(self.ranks)] for answer in answers):
             raise Failure("the ranks did not form one job")
+        if len({tuple(answer[2:]) for answer in answers}) != hosts:
+            raise Failure(f"the ranks are not on {hosts} hosts")
 
     def measure(self, case: Case, steps: int, limit: float) -> tuple[float, int]:
         """Seconds per step, from the first rank's start to the last one's end; its operations."""
@@ -178,7 +181,7 @@ class Runner:
                 self.job = Job(
                     self.work, case.ranks, lambda folder: self._serving_commands(case, folder)
                 )
-                self.job.await_ready()
+                self.job.await_ready(case.hosts)
             return self.job.measure(case, steps, limit)
         except Failure:
             self.stop(patience=0)

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "clock.h"
 
@@ -95,7 +96,9 @@ void serve(const char *folder, const char *cpus, int rank, int ranks,
     FILE *commands = open_pipe(folder, line, "r"), *results = open_pipe(folder, "results", "w");
     cpu_list = cpus;
     serve_pin(rank);
-    fprintf(results, "ready %d\n", ranks);
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    fprintf(results, "ready %d %s\n", ranks, host);
 
     int half = ranks / 2;
     while (fgets(line, sizeof line, commands)) {

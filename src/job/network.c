@@ -13,6 +13,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/socket.h"
 
 enum { MAPPED_BITS = 96, ALL_BITS = 128 };
 
@@ -230,7 +231,7 @@ static int listen_on(int family, bool one_host, uint16_t *port) {
     } address = {.v6 = {.sin6_family = (sa_family_t)family, .sin6_port = htons(*port)}};
     if (one_host)
         address.v4.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = socket_for_tcp(family);
     if (fd < 0)
         return -1;
     if (family == AF_INET6)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netdb.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
@@ -66,13 +67,25 @@ int socket_discard(int fd, int cause) {
     return -1;
 }
 
+/* BBR, the default of some systems, paces for long paths and halves the rate on a cluster's short
+ * ones. Reno is the one alternative that every user may choose. Any other choice is the site's. */
+int socket_for_tcp(int family) {
+    int fd = socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    char control[16] = "";
+    if (fd >= 0)
+        getsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, control, &(socklen_t){sizeof control});
+    if (strncmp(control, "bbr", 3) == 0)
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", 4);
+    return fd;
+}
+
 int socket_begin_connecting(const uint8_t address[16], int port) {
     struct sockaddr_in ipv4 = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
     struct sockaddr_in6 ipv6 = {.sin6_family = AF_INET6, .sin6_port = ipv4.sin_port};
     memcpy(&ipv4.sin_addr, address + 12, sizeof ipv4.sin_addr);
     memcpy(&ipv6.sin6_addr, address, sizeof ipv6.sin6_addr);
     bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(&ipv6.sin6_addr);
-    int fd = socket(is_ipv4 ? AF_INET : AF_INET6, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = socket_for_tcp(is_ipv4 ? AF_INET : AF_INET6);
     if (fd < 0)
         return -1;
     int result = is_ipv4 ? connect(fd, (struct sockaddr *)&ipv4, sizeof ipv4)

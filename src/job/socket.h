@@ -37,3 +37,6 @@ bool socket_back_off(int64_t start, int64_t deadline);
 
 /* Closes a socket that is of no use, sets errno to the cause, and returns -1. */
 int socket_discard(int fd, int cause);
+
+/* A nonblocking TCP socket that suits a cluster, as do those accepted from it; or -1. */
+int socket_for_tcp(int family);
