@@ -19,6 +19,8 @@ function(muster_layer layer)
         target_link_libraries(${layer}_${program} ${layer} cmocka)
         set_target_properties(${layer}_${program} PROPERTIES
                               INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
+        # Linked without a job, GCC sees code that no test reaches use a segment that is NULL.
+        target_link_options(${layer}_${program} PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
         add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${program})
     endforeach()
 endfunction()
