@@ -145,14 +145,15 @@ void net_replace(struct peer *peer, struct transfer **place, const struct packet
     replace(peer, place, copy);
 }
 
-/* The peer counts on the rest of a packet that has started to leave. */
+/* The peer counts on the rest of a packet that has started to leave. That rest must need no room
+ * in the chunks, since the peer may never come back to make any. */
 void net_abandon(struct peer *peer, struct transfer *transfer) {
     struct transfer **place = &peer->backlog;
     while (*place != transfer)
         place = &(*place)->next;
-    int64_t rest = net_is_leaving(peer, transfer) ? transfer->end - transfer->position : 0;
-    struct transfer *filler = make_owned(&transfer->header, rest);
-    memset(filler->data.address, 0, (size_t)rest);
+    struct transfer *filler = make_owned(&transfer->header, 0);
+    if (net_is_leaving(peer, transfer))
+        filler->position = transfer->position - transfer->end;
     replace(peer, place, filler);
 }
 

@@ -62,7 +62,7 @@ static inline bool net_is_leaving(const struct peer *peer, const struct transfer
 void net_replace(struct peer *peer, struct transfer **place, const struct packet_header *header,
                  const void *payload, int64_t length);
 
-/* Gives back an unfinished transfer whose packet the peer will ignore. It is never finished. */
+/* Gives back an unfinished transfer whose packet a local peer will ignore. It is never finished. */
 void net_abandon(struct peer *peer, struct transfer *transfer);
 
 bool net_has_backlog(void);

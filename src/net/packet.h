@@ -16,7 +16,8 @@ struct packet {
     int64_t length;
 };
 
-/* A packet on its way out. Its payload is the bytes of data from position up to end. */
+/* A packet on its way out. Its payload is the bytes of data from position up to end. Those before
+ * 0 are void: shared memory counts them, and carries nothing. */
 struct transfer {
     struct transfer *next;
     struct packet_header header;

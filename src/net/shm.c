@@ -117,6 +117,8 @@ static bool send_piece(struct peer *peer, struct transfer *transfer) {
     uint32_t left = (uint32_t)(transfer->end - transfer->position), length = left;
     if (!peer->backlog_started && left <= SLOT_PAYLOAD) {
         buffer_read(&transfer->data, transfer->position, slot->bytes, left);
+    } else if (unlikely(transfer->position < 0)) {
+        slot->piece = (struct slot_piece){.length = left};
     } else {
         length = (uint32_t)min64(left, copy_piece_length(transfer->data.size));
         struct slot_piece piece = {.length = length};
