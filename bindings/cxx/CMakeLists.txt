@@ -1,6 +1,9 @@
 # Stand-ins for the C++ libraries of Open MPI 4 and MPICH, built when there is a C++ compiler.
 include(CheckLanguage)
 if(NOT CMAKE_CROSSCOMPILING) # else the toolchain names it, or this machine's would be found
+    if(NOT CMAKE_CXX_COMPILER) # one may have been installed since the last look
+        unset(CMAKE_CXX_COMPILER CACHE)
+    endif()
     check_language(CXX)
 endif()
 if(NOT CMAKE_CXX_COMPILER)

@@ -156,7 +156,7 @@ test_rankfiles() {
         'rank 2=a slot=1:*' >ranks
     assert_placed "$expected" -H a,b --rankfile ranks
     assert_placed 'a:8-10' -H a,b -n 1 --map-by rankfile:file=ranks
-    { echo '# ours' && sed 's/=/ =\t/g; s/$/ \xc2\xa0# why/; s/.*/\U&\r/' ranks; } | iconv -t UTF-16 -f UTF-8 >saved
+    { echo '# ours' && sed 's/=/ =\t/g; s/.*/\U& \E\xc2\xa0# why\r/' ranks; } | iconv -t UTF-16 -f UTF-8 >saved
     assert_placed "$expected" -H a,b -rf saved
     assert_refused 'ranks has no line for rank 4' -H a,b -n 5 -rf ranks
     assert_refused 'line 3 of ranks: +n1 is not among' -rf ranks
