@@ -51,7 +51,7 @@ agents_get_all_cpus_of_their_node() {
         -N2 --ntasks-per-node=2 -c1
     assert_success
     assert_lines 2 2
-    run as_user salloc --quiet -N1 -n2 srun -n1 -c1 --exact --cpu-bind=cores mpiexec -n 1 nproc
+    run as_user salloc --quiet -N1 -n2 srun --quiet -n1 -c1 --exact --cpu-bind=cores mpiexec -n 1 nproc
     assert_success
     assert_output 2
 }

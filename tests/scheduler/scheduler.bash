@@ -28,8 +28,9 @@ as_user() {
     testbed run env PATH="$PREFIX/bin:$(<"$TESTBED_DIR/path")" LD_LIBRARY_PATH="$PREFIX/lib" "$@"
 }
 
+# A job has to queue while the last one is still being cleared away, and srun would say so.
 srun() {
-    as_user srun "$@"
+    as_user srun --quiet "$@"
 }
 
 # steps FUNCTION...: names each before it runs, and checks that it leaves nothing behind.

@@ -71,7 +71,7 @@ descendants_of_ranks_are_jobs_of_their_own() {
 }
 
 srun_beneath_mpiexec_starts_its_own_job() {
-    run as_user mpiexec -n 1 srun -N2 -n4 ./ring
+    run as_user mpiexec -n 1 srun --quiet -N2 -n4 ./ring
     assert_ring 4
 }
 
