@@ -2,7 +2,7 @@
 #include "coll/blocks.h"
 #include "coll/plan.h"
 
-enum { RING_FROM_BLOCK = 64 << 10, FEW_RANKS = 8 };
+enum { RING_FROM_BLOCK = 64 << 10, FEW_RANKS = 8, SHORT_TOTAL = 4 << 10 };
 
 /* The members' blocks, packed in order: block i runs from starts[i] up to starts[i + 1]. */
 struct row {
@@ -98,7 +98,8 @@ static void in_steps(struct schedule *schedule, const struct levels *levels, str
     const struct team *all = &schedule->all;
     struct row row = make_row(schedule, out);
     schedule_copy(schedule, blocks_of(row, all->rank, all->rank + 1), in);
-    if (levels->leaders.size > 1 && levels->blocked)
+    if (levels->leaders.size > 1 ? levels->blocked
+                                 : team_prefers_star(&levels->host, row.starts[all->size]))
         by_hosts(schedule, levels, row);
     else
         team_allgather(schedule, all, row);
@@ -118,11 +119,19 @@ static void all_at_once(struct schedule *schedule, struct buffer in, const struc
         schedule_copy(schedule, blocks_at(out, all->rank), in);
 }
 
+static bool is_short_and_crowded(struct context *context, const struct coll_data *out) {
+    int64_t total = 0;
+    for (int i = 0; i < context->group->size; i++)
+        total += blocks_at(out, i).size;
+    return total <= SHORT_TOTAL && context->group->size > 3 && team_is_crowded(context);
+}
+
 static NOINLINE enum error by_messages(struct buffer in, const struct coll_data *out,
                                        struct context *context, struct coll_form form) {
     struct schedule *schedule = schedule_begin(context, form, NULL);
     if (context_is_inter(context) ||
-        (team_hosts(context)->count == 1 && schedule->all.size <= FEW_RANKS)) {
+        (team_hosts(context)->count == 1 && schedule->all.size <= FEW_RANKS &&
+         !is_short_and_crowded(context, out))) {
         all_at_once(schedule, in, out);
     } else {
         struct levels levels = team_levels(&schedule->all, 0);
@@ -131,9 +140,10 @@ static NOINLINE enum error by_messages(struct buffer in, const struct coll_data 
     return schedule_end(schedule);
 }
 
-enum error coll_allgather(const struct coll_data *in, const struct coll_data *out,
-                          struct context *context, struct coll_form form) {
+FLATTEN enum error coll_allgather(const struct coll_data *in, const struct coll_data *out,
+                                  struct context *context, struct coll_form form) {
     struct buffer own = blocks_in_place(in) ? blocks_at(out, context->rank) : blocks_whole(in);
-    struct board *board = direct_board(context, form);
-    return board ? direct_allgather(board, own, out) : by_messages(own, out, context, form);
+    struct board *board = venue_of(context, form);
+    return board ? schedule_on_board(direct_allgather(board, own, out), form)
+                 : by_messages(own, out, context, form);
 }

@@ -6,8 +6,7 @@ enum {
     FEW_RANKS = 32,
     SHORT_BLOCK = 256,
     PEERS_IN_FLIGHT = 32,
-    STAGING = 4 << 20,    /* the most that an exchange in place copies aside, if blocks allow */
-    MOST_ON_BOARD = 1024, /* members, so that each has a part of a post */
+    STAGING = 4 << 20, /* the most that an exchange in place copies aside, if blocks allow */
 };
 
 /* In turn t, ranks whose numbers add up to t swap their blocks. Since all go through the turns in
@@ -99,11 +98,11 @@ static NOINLINE enum error by_messages(const struct coll_data *in, const struct 
     return schedule_end(schedule);
 }
 
-enum error coll_alltoall(const struct coll_data *in, const struct coll_data *out,
-                         struct context *context, struct coll_form form) {
+FLATTEN enum error coll_alltoall(const struct coll_data *in, const struct coll_data *out,
+                                 struct context *context, struct coll_form form) {
     if (blocks_in_place(in))
         in = out;
-    struct board *board = out->counts ? NULL : direct_board(context, form);
-    return board && board->size <= MOST_ON_BOARD ? direct_alltoall(board, in, out)
-                                                 : by_messages(in, out, context, form);
+    struct board *board = out->counts ? NULL : venue_of(context, form);
+    return direct_can_divide(board) ? schedule_on_board(direct_alltoall(board, in, out), form)
+                                    : by_messages(in, out, context, form);
 }

@@ -11,12 +11,12 @@ static void team_barrier(struct schedule *schedule, const struct team *team) {
 static void barrier_within(struct schedule *schedule, const struct team *all) {
     struct levels levels = team_levels(all, 0);
     if (levels.leaders.size == 1) {
-        team_barrier(schedule, all);
+        team_barrier(schedule, &levels.host);
         return;
     }
     struct board *board = plan_board(schedule, &levels);
     if (board)
-        direct_barrier(board);
+        schedule_direct(schedule, direct_barrier(board));
     else
         plan_team_reduce(schedule, &levels.host, nothing, NULL, 0);
     if (levels.leaders.rank != UNDEFINED)
@@ -39,9 +39,7 @@ static NOINLINE enum error barrier_by_messages(struct context *context, struct c
 }
 
 enum error coll_barrier(struct context *context, struct coll_form form) {
-    struct board *board = direct_board(context, form);
-    if (!board)
-        return barrier_by_messages(context, form);
-    direct_barrier(board);
-    return ERROR_NONE;
+    struct board *board = venue_of(context, form);
+    return board ? schedule_on_board(direct_barrier(board), form)
+                 : barrier_by_messages(context, form);
 }

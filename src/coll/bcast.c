@@ -46,9 +46,20 @@ static void pipelined_tree(struct schedule *schedule, const struct team *team, s
     }
 }
 
-static void team_bcast(struct schedule *schedule, const struct team *team, struct buffer bytes,
-                       int root) {
-    if (team->size > 3 && bytes.size >= PIPELINE_FROM)
+static void star(struct schedule *schedule, const struct team *team, struct buffer bytes,
+                 int root) {
+    if (team->rank != root)
+        schedule_take(schedule, team, root, bytes);
+    for (int distance = 1; team->rank == root && distance < team->size; distance++)
+        schedule_send(schedule, team, from_root(team, root, distance), bytes);
+    schedule_await_all(schedule);
+}
+
+void plan_team_bcast(struct schedule *schedule, const struct team *team, struct buffer bytes,
+                     int root) {
+    if (team_prefers_star(team, bytes.size))
+        star(schedule, team, bytes, root);
+    else if (team->size > 3 && bytes.size >= PIPELINE_FROM)
         pipelined_tree(schedule, team, bytes, root);
     else if (team->size > 1)
         binomial_tree(schedule, team, bytes, root);
@@ -58,15 +69,15 @@ void plan_bcast_on_host(struct schedule *schedule, const struct levels *levels,
                         struct buffer bytes) {
     struct board *board = plan_board(schedule, levels);
     if (board)
-        schedule_note(schedule, direct_bcast(board, bytes, levels->leader));
+        schedule_direct(schedule, direct_bcast(board, bytes, levels->leader));
     else
-        team_bcast(schedule, &levels->host, bytes, levels->leader);
+        plan_team_bcast(schedule, &levels->host, bytes, levels->leader);
 }
 
 void plan_bcast(struct schedule *schedule, const struct team *all, struct buffer bytes, int root) {
     struct levels levels = team_levels(all, root);
     if (levels.leaders.rank != UNDEFINED)
-        team_bcast(schedule, &levels.leaders, bytes, levels.root);
+        plan_team_bcast(schedule, &levels.leaders, bytes, levels.root);
     plan_bcast_on_host(schedule, &levels, bytes);
 }
 
@@ -97,7 +108,7 @@ static NOINLINE enum error bcast_by_messages(const struct coll_data *data, int r
 
 enum error coll_bcast(const struct coll_data *data, int root, struct context *context,
                       struct coll_form form) {
-    struct board *board = direct_board(context, form);
-    return board ? direct_bcast(board, blocks_whole(data), root)
+    struct board *board = venue_of(context, form);
+    return board ? schedule_on_board(direct_bcast(board, blocks_whole(data), root), form)
                  : bcast_by_messages(data, root, context, form);
 }

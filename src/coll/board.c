@@ -5,11 +5,10 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "msg/wait.h"
-#include "net/copy.h"
 #include "net/doorbell.h"
 #include "net/shuttles.h"
 
-_Static_assert(sizeof(struct sheet) <= SEGMENT_BOARD_SIZE, "a sheet fits its part of the segment");
+_Static_assert(2 * sizeof(struct sheet) <= SEGMENT_BOARD_SIZE, "a sheet and its twin's fit");
 
 /* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space, or
  * FIRST_SHUTTLE + a shuttle's number. */
@@ -26,6 +25,8 @@ int board_take_sheet(int team_size) {
         if (atomic_load_explicit(&sheet->users, memory_order_acquire))
             continue;
         memset(sheet, 0, offsetof(struct sheet, users));
+        if (atomic_load_explicit(&sheet[1].finished, memory_order_relaxed))
+            memset(sheet + 1, 0, offsetof(struct sheet, users));
         atomic_store_explicit(&sheet->users, team_size, memory_order_relaxed);
         return index;
     }
@@ -36,17 +37,24 @@ void board_return_sheet(int index) {
     atomic_store_explicit(&own_sheet(index)->users, 0, memory_order_relaxed);
 }
 
+static struct board *make_board(struct context *context, int size, int rank) {
+    struct board *board = memory_zeroed(1, sizeof *board + (size_t)size * sizeof *board->members);
+    board->context = context;
+    board->size = size;
+    board->rank = rank;
+    board->crowded = boot_job.segment->plan.crowded;
+    board->step = 1;
+    board->parts = memory_allocate((size_t)size * sizeof *board->parts);
+    list_clear(&board->turns);
+    for (int number = rank; size == 2 && number < 2 * BOARD_SHUTTLES; number += 2)
+        board->shuttles[board->shuttles_held++] = FIRST_SHUTTLE + (uint32_t)number;
+    return board;
+}
+
 struct board *board_open(const struct team *host, const int *indexes) {
     counters[COUNTER_BOARDS]++;
     struct segment *segment = boot_job.segment;
-    size_t size = (size_t)host->size;
-    struct board *board = memory_zeroed(1, sizeof *board + size * sizeof *board->members);
-    board->context = host->context;
-    board->size = host->size;
-    board->rank = host->rank;
-    board->crowded = segment->plan.crowded;
-    board->step = 1;
-    board->parts = memory_allocate(size * sizeof *board->parts);
+    struct board *board = make_board(host->context, host->size, host->rank);
     for (int i = 0; i < host->size; i++) {
         int rank = team_context_rank(host, i);
         int local = segment_place(segment, group_process(host->context->group, rank)).local;
@@ -55,17 +63,39 @@ struct board *board_open(const struct team *host, const int *indexes) {
                             segment_seat(segment, local), rank};
     }
     board->own = board->members[board->rank].sheet;
-    for (int number = board->rank; board->size == 2 && number < 2 * BOARD_SHUTTLES; number += 2)
-        board->shuttles[board->shuttles_held++] = FIRST_SHUTTLE + (uint32_t)number;
+    board->waits = true;
     return board;
+}
+
+struct board *board_open_twin(struct board *board) {
+    struct board *twin = make_board(board->context, board->size, board->rank);
+    for (int i = 0; i < board->size; i++) {
+        twin->members[i] = board->members[i];
+        twin->members[i].sheet++;
+    }
+    twin->own = board->own + 1;
+    return board->twin = twin;
+}
+
+static void free_board(struct board *board) {
+    free(board->parts);
+    free(board->spare);
+    free(board);
 }
 
 void board_close(struct board *board) {
     counters[COUNTER_BOARDS]--;
     for (int i = 0; board->own != own_sheet(WORLD_SHEET) && i < board->size; i++)
         atomic_fetch_sub_explicit(&board->members[i].sheet->users, 1, memory_order_release);
-    free(board->parts);
-    free(board);
+    if (board->twin)
+        free_board(board->twin);
+    free_board(board);
+}
+
+char *board_spare(struct board *board) {
+    if (!board->spare)
+        board->spare = memory_allocate(BOARD_POST_LIMIT);
+    return board->spare;
 }
 
 static inline struct cell *cell_of(const struct board *board, int member) {
@@ -94,19 +124,29 @@ static bool have_finished(void *argument) {
     return true;
 }
 
-static NOINLINE void await_readers(struct board *board, uint64_t step) {
+static void set_starving(struct board *board, bool starving) {
+    if (board->starving != starving)
+        atomic_fetch_add(&board->members[0].sheet->starving, starving ? 1 : -1);
+    board->starving = starving;
+}
+
+static NOINLINE bool await_readers(struct board *board, uint64_t step) {
     struct watch watch = {board, 0, board->size, step, true};
     if (!have_finished(&watch)) {
-        atomic_fetch_add(&board->members[0].sheet->starving, 1);
+        set_starving(board, true);
+        board->awaited = watch.member;
+        if (!board->waits)
+            return false;
         wait_until(have_finished, &watch);
-        atomic_fetch_sub(&board->members[0].sheet->starving, 1);
     }
+    set_starving(board, false);
     board->safe = board->step - 1;
     for (int i = 0; i < board->size; i++) {
         uint64_t finished =
             atomic_load_explicit(&board->members[i].sheet->finished, memory_order_acquire);
         board->safe = finished < board->safe ? finished : board->safe;
     }
+    return true;
 }
 
 /* The latest step whose post lies in the way and may still be read, or 0. */
@@ -130,8 +170,8 @@ static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
         (start >= BOARD_CELLS * length && !step_in_the_way(board, 0, length)))
         start = 0;
     uint64_t step = step_in_the_way(board, start, length);
-    if (step)
-        await_readers(board, step);
+    if (step && !await_readers(board, step))
+        return NULL;
     board->cursor = start + length;
     board->spans[board->step % BOARD_CELLS] = (struct span){start, board->cursor};
     board->place = 1 + start / CACHE_LINE;
@@ -140,8 +180,9 @@ static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
 
 char *board_reserve(struct board *board, int64_t length) {
     /* Waiting for half the cells at once keeps us off the readers' cache lines. */
-    if (unlikely(board->step - board->safe > BOARD_CELLS))
-        await_readers(board, board->step - BOARD_CELLS / 2);
+    if (unlikely(board->step - board->safe > BOARD_CELLS) &&
+        !await_readers(board, board->step - BOARD_CELLS / 2))
+        return NULL;
     if (length > BOARD_CELL_BYTES)
         return reserve_space(board, (uint32_t)round_up(length, CACHE_LINE));
     board->place = 0;
@@ -154,16 +195,6 @@ void board_post(struct board *board, int64_t total) {
     cell->total = total;
     atomic_store_explicit(&cell->stamp, board->step << PLACE_BITS | board->place,
                           memory_order_release);
-}
-
-void board_post_from(struct board *board, const struct buffer *data, int64_t position,
-                     int64_t length) {
-    char *post = board_reserve(board, length);
-    if (likely(length <= BOARD_CELL_BYTES && !data->type))
-        copy_short(post, (char *)((intptr_t)data->address + position), (size_t)length);
-    else
-        copy_buffer_to_shared(post, data, position, length);
-    board_post(board, data->size);
 }
 
 static inline uint64_t stamp_of(const struct board *board, int member) {
@@ -197,20 +228,34 @@ static bool posts_are_near(void *argument) {
     return true;
 }
 
-void board_await(struct board *board, int member) {
+static inline void wait_for_posts(struct watch *watch) {
+    for (int glances = wait_glances(); !glances || !have_posted(watch); cpu_relax()) {
+        if (--glances <= 0) {
+            wait_until_near(have_posted, posts_are_near, watch);
+            return;
+        }
+    }
+}
+
+bool board_await(struct board *board, int member) {
     bool everyone = member == BOARD_EVERYONE;
     struct watch watch = {board, everyone ? 0 : member, everyone ? board->size : member + 1,
                           board->step, everyone};
-    for (int glances = wait_glances(); !glances || !have_posted(&watch); cpu_relax()) {
-        if (--glances <= 0) {
-            wait_until_near(have_posted, posts_are_near, &watch);
-            break;
-        }
+    if (likely(board->waits)) {
+        wait_for_posts(&watch);
+    } else {
+        watch.member = (int)max64(watch.member, board->unseen);
+        bool all_have = have_posted(&watch);
+        board->awaited = watch.member;
+        board->unseen = all_have ? 0 : watch.member;
+        if (!all_have)
+            return false;
     }
     if (board->size == 2 && unlikely(place_of(board, !board->rank) >= FIRST_SHUTTLE))
         board->shuttles[board->shuttles_held++] = place_of(board, !board->rank);
     if (everyone) /* nobody posts before finishing the step before */
         board->safe = board->step - 1;
+    return true;
 }
 
 const char *board_data(const struct board *board, int member) {

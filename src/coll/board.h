@@ -2,12 +2,14 @@
  *
  * The members go through numbered steps together. In a step, a member may post once on its own
  * sheet, which any of the others may read. A member runs ahead of the slowest as far as its sheet
- * has room. One thread at a time uses a board, as MPI demands of collectives. */
+ * has room. One thread at a time uses a board, as MPI demands of collectives. A board's twin has
+ * the same members and sheets of its own, and its calls fail where the board's would wait. */
 #pragma once
 
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "base/list.h"
 #include "coll/team.h"
 #include "msg/stall.h"
 #include "type/buffer.h"
@@ -47,6 +49,10 @@ struct member {
 struct board {
     int size, rank;
     bool crowded;
+    bool waits;      /* it is no twin */
+    bool starving;   /* it is counted as such */
+    int awaited;     /* a twin's: the member for whom its last call failed */
+    int unseen;      /* a twin's: the members before this one have posted in this step */
     uint64_t step;   /* the current one */
     uint64_t safe;   /* every member has finished this one */
     uint32_t cursor; /* in the space */
@@ -56,6 +62,9 @@ struct board {
     struct sheet *own;
     struct context *context;
     const char **parts; /* room for a pointer per member */
+    char *spare;
+    struct board *twin;      /* NULL until it is opened */
+    struct link turns, busy; /* a twin's, for direct_start */
     struct span {
         uint32_t start, end;
     } spans[BOARD_CELLS]; /* of our posts in recent steps */
@@ -68,18 +77,18 @@ void board_return_sheet(int index);
 
 /* indexes has the sheet that each member took. NULL stands for the world's, which is not taken. */
 struct board *board_open(const struct team *host, const int *indexes);
-void board_close(struct board *board);
+struct board *board_open_twin(struct board *board);
+void board_close(struct board *board); /* and its twin */
 
-/* Waits for room for this step's post, of at most BOARD_POST_LIMIT bytes. */
+/* Private room for BOARD_POST_LIMIT bytes, which lasts from step to step. */
+char *board_spare(struct board *board);
+
+/* Waits for room for this step's post, of at most BOARD_POST_LIMIT bytes. NULL on failure. */
 char *board_reserve(struct board *board, int64_t length);
 void board_post(struct board *board, int64_t total);
 
-/* Reserves, copies part of a buffer, and posts. */
-void board_post_from(struct board *board, const struct buffer *data, int64_t position,
-                     int64_t length);
-
 /* Waits for this step's post of one member, or of all the others: once in a step, after posting. */
-void board_await(struct board *board, int member);
+bool board_await(struct board *board, int member);
 
 /* A post that has been awaited. */
 const char *board_data(const struct board *board, int member);

@@ -1,46 +1,119 @@
-/* direct.h - blocking collectives among the ranks of one host, straight through their board.
- * Each rank writes its data once and the others read it there: one hop, whatever their number. */
+/* direct.h - collectives among the ranks of one host, straight through a board. Each rank writes
+ * its data once and the others read it there: one hop, whatever their number.
+ *
+ * A collective is a series of rounds, one for each step of the board. On a board that does not
+ * wait, a round pauses instead, and goes on when it is called again. */
 #pragma once
 
+#include "coll/blocks.h"
 #include "coll/board.h"
-#include "coll/coll.h"
 
-/* Counts a blocking collective on a context without a board, and now and then tries to set one up.
- * Every rank on the host calls it at the same point. */
-COLD struct board *direct_seek_board(struct context *context);
+enum {
+    DIRECT_EXTRA_READS = 8 << 10, /* bytes that are cheaper to read than a second step is */
+    DIRECT_EXTRA_READS_CROWDED = 64 << 10,
+};
 
-/* The board of a context's ranks on this host, or NULL when the collective must use messages. */
-static inline struct board *direct_host_board(struct context *context) {
-    struct board *board = team_state(context)->board;
-    return likely(board) ? board : direct_seek_board(context);
+struct direct {
+    bool (*round)(struct direct *call); /* false: it has paused */
+    struct board *board;
+    int root;                         /* or BOARD_EVERYONE */
+    struct buffer data;               /* what this rank has or gets in one piece */
+    const struct coll_data *in, *out; /* what it has or gets in blocks */
+    const struct reduction *reduction;
+    char *result;
+    const int64_t *starts;
+
+    /* How far it has got. */
+    int64_t position, longest;
+    bool posted, collecting, done;
+    struct {
+        bool found;
+        int rank;
+        int64_t sent, expected;
+    } mismatch;
+};
+
+bool direct_barrier_round(struct direct *call);
+bool direct_bcast_round(struct direct *call);
+bool direct_scatter_round(struct direct *call);
+bool direct_allgather_round(struct direct *call);
+bool direct_alltoall_round(struct direct *call);
+bool direct_reduce_round(struct direct *call);
+bool direct_reduce_scatter_round(struct direct *call);
+
+static inline struct direct direct_barrier(struct board *board) {
+    return (struct direct){direct_barrier_round, board, .root = BOARD_EVERYONE};
 }
 
-/* The board on which a whole collective can run, or NULL. */
-static inline struct board *direct_board(struct context *context, struct coll_form form) {
-    if (unlikely(form.request || context_is_inter(context)))
-        return NULL;
-    struct coll_state *state = team_state(context);
-    if (likely(state->all_on_board))
-        return state->board;
-    return team_hosts(context)->count == 1 ? direct_seek_board(context) : NULL;
+static inline struct direct direct_bcast(struct board *board, struct buffer data, int root) {
+    return (struct direct){direct_bcast_round, board, root, .data = data};
 }
 
-static inline bool direct_can_reduce(const struct board *board, const struct reduction *reduction) {
-    return board && reduction->unit <= BOARD_POST_LIMIT / 2;
+/* Only the root has in, whose blocks have one size. */
+static inline struct direct direct_scatter(struct board *board, const struct coll_data *in,
+                                           struct buffer out, int root) {
+    return (struct direct){direct_scatter_round, board, root, out, .in = in};
 }
 
-void direct_barrier(struct board *board);
-enum error direct_bcast(struct board *board, struct buffer data, int root);
-enum error direct_allgather(struct board *board, struct buffer in, const struct coll_data *out);
+static inline struct direct direct_allgather(struct board *board, struct buffer in,
+                                             const struct coll_data *out) {
+    return (struct direct){direct_allgather_round, board, BOARD_EVERYONE, in, .out = out};
+}
 
 /* in and out have blocks of one size. They may be the same. */
-enum error direct_alltoall(struct board *board, const struct coll_data *in,
-                           const struct coll_data *out);
+static inline struct direct direct_alltoall(struct board *board, const struct coll_data *in,
+                                            const struct coll_data *out) {
+    return (struct direct){direct_alltoall_round, board, BOARD_EVERYONE, .in = in, .out = out};
+}
 
-/* On packed data; out may be in. root may be BOARD_EVERYONE. */
-enum error direct_reduce(struct board *board, const struct reduction *reduction, struct buffer in,
-                         char *out, int root);
+/* On packed data; out may be in. */
+static inline struct direct direct_reduce(struct board *board, const struct reduction *reduction,
+                                          struct buffer in, char *out, int root) {
+    return (struct direct){direct_reduce_round,    board,        root, in,
+                           .reduction = reduction, .result = out};
+}
 
 /* Member i gets the bytes from starts[i] up to starts[i + 1]. out does not overlap in. */
-enum error direct_reduce_scatter(struct board *board, const struct reduction *reduction,
-                                 struct buffer in, char *out, const int64_t *starts);
+static inline struct direct direct_reduce_scatter(struct board *board,
+                                                  const struct reduction *reduction,
+                                                  struct buffer in, char *out,
+                                                  const int64_t *starts) {
+    return (struct direct){direct_reduce_scatter_round, board,         BOARD_EVERYONE,  in,
+                           .reduction = reduction,      .result = out, .starts = starts};
+}
+
+/* Whether each member can have a part of one post. board may be NULL, here and below. */
+static inline bool direct_can_divide(const struct board *board) {
+    return board && board->size <= BOARD_POST_LIMIT / (4 * CACHE_LINE);
+}
+
+/* A user's function gets all the data at once, so each member would have to read every post. Other
+ * threads run during it, and would take up a paused round. */
+static inline bool direct_can_reduce(const struct board *board, const struct reduction *reduction) {
+    return direct_can_divide(board) &&
+           (likely(reduction->kernel) ||
+            (board->waits && (board->size - 1) * reduction->unit <= DIRECT_EXTRA_READS_CROWDED));
+}
+
+/* The error of a call that is done. */
+static inline enum error direct_outcome(const struct direct *call) {
+    return unlikely(call->mismatch.found)
+               ? blocks_mismatch(call->mismatch.rank, call->mismatch.sent, call->mismatch.expected)
+               : ERROR_NONE;
+}
+
+/* On a board that waits. */
+static ALWAYS_INLINE enum error direct_run(struct direct call) {
+    bool (*round)(struct direct *) = call.round;
+    do
+        round(&call);
+    while (unlikely(!call.done));
+    return direct_outcome(&call);
+}
+
+/* On a board that does not: runs a call after those that were started before it. The call and
+ * what it points to must last until the request completes. */
+struct request *direct_start(struct direct *call);
+
+/* If a pending request is one of those: its context, and the rank there that it waits for. */
+struct context *direct_awaits(struct request *request, int *rank);

@@ -3,15 +3,15 @@
  * size of the team and the length of the data, which every member knows. */
 #pragma once
 
-#include "coll/direct.h"
 #include "coll/schedule.h"
+#include "coll/venue.h"
 
 /* The board to use for a team on this host in this schedule, or NULL. */
 static inline struct board *plan_board(const struct schedule *schedule,
                                        const struct levels *levels) {
     if (!schedule_is_blocking(schedule) || levels->leaders.size == 1)
         return NULL; /* on one host, the call has tried the board already */
-    return direct_host_board(levels->host.context);
+    return venue_on_host(levels->host.context);
 }
 
 /* On a team of all, in two levels where it spans hosts. out may be in. In a reduce, only the root
@@ -31,10 +31,16 @@ void plan_bcast_on_host(struct schedule *schedule, const struct levels *levels,
                         struct buffer bytes);
 
 /* On any team, in one level. */
+void plan_team_bcast(struct schedule *schedule, const struct team *team, struct buffer bytes,
+                     int root);
 void plan_team_reduce(struct schedule *schedule, const struct team *team, struct buffer in,
                       char *out, int root);
 void plan_team_allreduce(struct schedule *schedule, const struct team *team, struct buffer in,
                          char *out);
+
+/* Receives as much as own from each other member, awaits everything, and folds it all. */
+void plan_fold_from_all(struct schedule *schedule, const struct team *team, struct buffer own,
+                        char *out);
 
 /* Each member has its own block of bytes in place, and gets the others'. */
 void plan_allgather_evenly(struct schedule *schedule, const struct team *team, char *bytes,

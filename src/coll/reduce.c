@@ -8,6 +8,10 @@ static bool goes_by_hosts(const struct schedule *schedule, const struct levels *
     return levels->leaders.size > 1 && (levels->blocked || schedule->reduction.op->commutative);
 }
 
+static const struct team *flat(const struct team *all, const struct levels *levels) {
+    return levels->leaders.size == 1 ? &levels->host : all;
+}
+
 /* Returns the host's result, which only its leader has. out is NULL when there is no room yet. */
 static struct buffer reduce_on_host(struct schedule *schedule, const struct levels *levels,
                                     struct buffer in, char *out) {
@@ -17,8 +21,8 @@ static struct buffer reduce_on_host(struct schedule *schedule, const struct leve
         out = schedule_scratch(schedule, in.size);
     struct board *board = plan_board(schedule, levels);
     if (direct_can_reduce(board, &schedule->reduction))
-        schedule_note(schedule,
-                      direct_reduce(board, &schedule->reduction, in, out, levels->leader));
+        schedule_direct(schedule,
+                        direct_reduce(board, &schedule->reduction, in, out, levels->leader));
     else
         plan_team_reduce(schedule, &levels->host, in, out, levels->leader);
     return buffer_of_bytes(out, in.size);
@@ -28,7 +32,7 @@ void plan_reduce(struct schedule *schedule, const struct team *all, struct buffe
                  int root) {
     struct levels levels = team_levels(all, root);
     if (!goes_by_hosts(schedule, &levels)) {
-        plan_team_reduce(schedule, all, in, out, root);
+        plan_team_reduce(schedule, flat(all, &levels), in, out, root);
         return;
     }
     in = reduce_on_host(schedule, &levels, in, all->rank == root ? out : NULL);
@@ -40,7 +44,7 @@ void plan_allreduce(struct schedule *schedule, const struct team *all, struct bu
                     char *out) {
     struct levels levels = team_levels(all, 0);
     if (!goes_by_hosts(schedule, &levels)) {
-        plan_team_allreduce(schedule, all, in, out);
+        plan_team_allreduce(schedule, flat(all, &levels), in, out);
         return;
     }
     in = reduce_on_host(schedule, &levels, in, out);
@@ -83,8 +87,8 @@ static void reduce_within(struct schedule *schedule, const struct coll_operands 
     struct buffer in = schedule_packed(schedule, operands_in(operands, operands->count));
     struct buffer result = schedule_room_for(schedule, out);
     if (board)
-        schedule_note(schedule,
-                      direct_reduce(board, &schedule->reduction, in, result.address, root));
+        schedule_direct(schedule,
+                        direct_reduce(board, &schedule->reduction, in, result.address, root));
     else if (root == BOARD_EVERYONE)
         plan_allreduce(schedule, &schedule->all, in, result.address);
     else
@@ -96,8 +100,7 @@ static NOINLINE enum error reduce_by_schedule(const struct coll_operands *operan
                                               struct context *context, struct coll_form form,
                                               const struct reduction *reduction,
                                               struct board *board) {
-    /* Datatypes may differ, so only some ranks of a board may come this way: they take no tag. */
-    struct schedule *schedule = board ? schedule_begin_on(team_aside(context), form, reduction)
+    struct schedule *schedule = board ? schedule_begin_on_board(board, form, reduction)
                                       : schedule_begin(context, form, reduction);
     if (!context_is_inter(context))
         reduce_within(schedule, operands, root, board);
@@ -113,13 +116,15 @@ static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int
     enum error error = root == RANK_NULL ? ERROR_NONE : operands_prepare(&reduction, operands);
     if (unlikely(error))
         return error;
-    struct board *board = direct_board(context, form);
+    struct board *board = venue_of(context, form);
     if (unlikely(!direct_can_reduce(board, &reduction)))
         return reduce_by_schedule(operands, root, context, form, &reduction, NULL);
     if (unlikely(!operands->type->dense))
         return reduce_by_schedule(operands, root, context, form, &reduction, board);
-    return direct_reduce(board, &reduction, operands_in(operands, operands->count),
-                         operands_out(operands, operands->count).address, root);
+    return schedule_on_board(direct_reduce(board, &reduction,
+                                           operands_in(operands, operands->count),
+                                           operands_out(operands, operands->count).address, root),
+                             form);
 }
 
 enum error coll_reduce(const struct coll_operands *operands, int root, struct context *context,

@@ -2,27 +2,22 @@
 #include "coll/operands.h"
 #include "coll/plan.h"
 
-enum { FEW_RANKS = 16, SHORT_TOTAL = 16 << 10, LOPSIDED = 4 };
+enum { FEW_RANKS = 16, FEW_RANKS_CROWDED = 4, SHORT_TOTAL = 16 << 10, LOPSIDED = 4 };
 
 /* Each rank gets every other's part of its block, and folds them. */
 static void fold_own_block(struct schedule *schedule, struct buffer in, struct buffer out,
                            const int64_t *starts) {
     const struct team *team = &schedule->all;
-    const char **parts = (void *)schedule_scratch(schedule, team->size * (int64_t)sizeof *parts);
-    char *room = schedule_scratch(schedule, (team->size - 1) * out.size);
-    parts[team->rank] = blocks_slice(in, starts[team->rank], 0).address;
-    for (int turn = 1; turn < team->size && out.size; turn++, room += out.size) {
-        int from = (team->rank - turn + team->size) % team->size;
-        parts[from] = room;
-        schedule_receive(schedule, team, from, buffer_of_bytes(room, out.size));
-    }
     for (int turn = 1; turn < team->size; turn++) {
         int to = (team->rank + turn) % team->size;
         if (starts[to] < starts[to + 1])
             schedule_send(schedule, team, to, blocks_slice(in, starts[to], starts[to + 1]));
     }
+    if (out.size)
+        plan_fold_from_all(schedule, team,
+                           blocks_slice(in, starts[team->rank], starts[team->rank + 1]),
+                           out.address);
     schedule_await_all(schedule);
-    schedule_fold(schedule, out.address, parts, team->size, out.size);
 }
 
 /* Everyone gets the whole result, and keeps its block. That suits short data, two groups, and a
@@ -46,7 +41,7 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     enum error error = reduction_prepare(&reduction, operands->op, operands->type);
     if (error)
         return error;
-    struct board *board = direct_board(context, form);
+    struct board *board = venue_of(context, form);
     struct schedule *schedule = schedule_begin(context, form, &reduction);
     int size = context->group->size, rank = context->rank;
     int64_t *starts = (void *)schedule_scratch(schedule, (size + 1) * (int64_t)sizeof *starts);
@@ -63,10 +58,11 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     struct buffer result = operands->in == COLL_IN_PLACE
                                ? buffer_of_bytes(schedule_scratch(schedule, out.size), out.size)
                                : schedule_room_for(schedule, out);
-    if (board && reduction.kernel)
-        schedule_note(schedule,
-                      direct_reduce_scatter(board, &reduction, in, result.address, starts));
-    else if (context_is_inter(context) || (size > FEW_RANKS && in.size <= SHORT_TOTAL) ||
+    int few = team_is_crowded(context) ? FEW_RANKS_CROWDED : FEW_RANKS;
+    if (direct_can_divide(board) && reduction.kernel)
+        schedule_direct(schedule,
+                        direct_reduce_scatter(board, &reduction, in, result.address, starts));
+    else if (context_is_inter(context) || (size > few && in.size <= SHORT_TOTAL) ||
              (reduction.kernel && longest > in.size / size * LOPSIDED))
         keep_own_block(schedule, in, result, starts[rank]);
     else

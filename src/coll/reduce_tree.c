@@ -120,8 +120,38 @@ static void recursive_halving(struct tree *tree) {
     }
 }
 
+static void star(struct schedule *schedule, const struct team *team, struct buffer in, char *out,
+                 int root) {
+    int hub = root == EVERY_MEMBER ? 0 : root;
+    if (team->rank == hub)
+        plan_fold_from_all(schedule, team, in, out);
+    else
+        schedule_send(schedule, team, hub, in);
+    schedule_await_all(schedule);
+    if (root == EVERY_MEMBER)
+        plan_team_bcast(schedule, team, buffer_of_bytes(out, in.size), hub);
+}
+
+void plan_fold_from_all(struct schedule *schedule, const struct team *team, struct buffer own,
+                        char *out) {
+    const char **parts = (void *)schedule_scratch(schedule, team->size * (int64_t)sizeof *parts);
+    char *room = schedule_scratch(schedule, (team->size - 1) * own.size);
+    parts[team->rank] = own.address;
+    for (int turn = 1; turn < team->size; turn++, room += own.size) {
+        int from = (team->rank - turn + team->size) % team->size;
+        parts[from] = room;
+        schedule_receive(schedule, team, from, buffer_of_bytes(room, own.size));
+    }
+    schedule_await_all(schedule);
+    schedule_fold(schedule, out, parts, team->size, own.size);
+}
+
 static void reduce(struct schedule *schedule, const struct team *team, struct buffer in, char *out,
                    int root) {
+    if (team_prefers_star(team, in.size)) {
+        star(schedule, team, in, out, root);
+        return;
+    }
     struct seating seating = fold_seating(team->size);
     struct tree tree = {.schedule = schedule,
                         .team = team,

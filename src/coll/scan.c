@@ -1,5 +1,4 @@
 #include "base/numbers.h"
-#include "boot/boot.h"
 #include "coll/operands.h"
 #include "coll/plan.h"
 
@@ -97,9 +96,8 @@ static enum error scan(const struct coll_operands *operands, bool inclusive,
     struct scan scan = {schedule, &schedule->all,
                         schedule_packed(schedule, operands_in(operands, operands->count)),
                         schedule_room_for(schedule, out), inclusive};
-    bool short_of_cores = team_hosts(context)->count == 1 && boot_job.segment->plan.crowded;
     if (scan.team->size <= FEW_RANKS || scan.in.size >= (int64_t)scan.team->size * SEGMENT / 2 ||
-        short_of_cores)
+        team_is_crowded(context))
         chain(&scan);
     else
         doubling(&scan);

@@ -8,7 +8,15 @@
 
 enum { FIRST_CAPACITY = 16 };
 
-enum step_kind { STEP_SEND, STEP_RECEIVE, STEP_AWAIT, STEP_AWAIT_ALL, STEP_COPY, STEP_FOLD };
+enum step_kind {
+    STEP_SEND,
+    STEP_RECEIVE,
+    STEP_DIRECT,
+    STEP_AWAIT,
+    STEP_AWAIT_ALL,
+    STEP_COPY,
+    STEP_FOLD
+};
 
 struct step {
     enum step_kind kind;
@@ -18,6 +26,7 @@ struct step {
     union {
         struct envelope envelope;
         struct buffer source;
+        struct direct *call;
         struct {
             const char *const *parts; /* NULL for pair */
             const char *pair[2];
@@ -34,6 +43,11 @@ struct scratch {
 static bool advance_ready(void);
 static struct link ready_schedules = LIST_EMPTY(ready_schedules);
 static struct wait_hook hook = {.advance = advance_ready};
+
+static inline void note(struct schedule *schedule, enum error error) {
+    if (unlikely(error))
+        schedule->error = error;
+}
 
 static void collect(struct schedule *schedule, struct step *step) {
     if (unlikely(step->request->status.error) && !schedule->failed)
@@ -54,6 +68,9 @@ static NOINLINE struct request *run(struct schedule *schedule) {
             break;
         case STEP_RECEIVE:
             step->request = msg_irecv(step->data, step->envelope);
+            break;
+        case STEP_DIRECT:
+            step->request = direct_start(step->call);
             break;
         case STEP_AWAIT:
             step = &schedule->steps[step->number];
@@ -155,7 +172,7 @@ FLATTEN void schedule_take(struct schedule *schedule, const struct team *team, i
                            struct buffer data) {
     struct status status;
     if (schedule_is_blocking(schedule))
-        schedule_note(schedule, msg_recv(data, envelope_of(team, member), &status));
+        note(schedule, msg_recv(data, envelope_of(team, member), &status));
     else
         schedule_await(schedule, schedule_receive(schedule, team, member, data));
 }
@@ -167,14 +184,38 @@ void schedule_exchange(struct schedule *schedule, const struct team *team, int t
     schedule_await_all(schedule);
 }
 
-void schedule_note(struct schedule *schedule, enum error error) {
-    if (unlikely(error))
-        schedule->error = error;
+/* The caller's arguments end with its call. Boards take no blocks with datatypes of their own. */
+static const struct coll_data *keep_blocks(struct schedule *schedule,
+                                           const struct coll_data *data) {
+    if (!data)
+        return NULL;
+    int64_t size = data->counts ? schedule->all.size * (int64_t)sizeof *data->counts : 0;
+    struct coll_data *kept = (void *)schedule_scratch(schedule, sizeof *kept + 2 * size);
+    *kept = *data;
+    if (data->counts) {
+        kept->counts = memcpy(kept + 1, data->counts, (size_t)size);
+        kept->offsets = memcpy((char *)(kept + 1) + size, data->offsets, (size_t)size);
+    }
+    return kept;
+}
+
+void schedule_direct(struct schedule *schedule, struct direct call) {
+    if (schedule_is_blocking(schedule)) {
+        note(schedule, direct_run(call));
+        return;
+    }
+    struct direct *kept = (void *)schedule_scratch(schedule, sizeof call);
+    *kept = call;
+    kept->in = keep_blocks(schedule, call.in);
+    kept->out = keep_blocks(schedule, call.out);
+    kept->reduction = &schedule->reduction;
+    add(schedule, STEP_DIRECT, call.data)->call = kept;
+    schedule_await_all(schedule);
 }
 
 void schedule_copy(struct schedule *schedule, struct buffer to, struct buffer from) {
     if (unlikely(from.size > to.size)) {
-        schedule_note(schedule, blocks_mismatch(schedule->all.rank, from.size, to.size));
+        note(schedule, blocks_mismatch(schedule->all.rank, from.size, to.size));
         from.size = to.size;
     }
     if (!from.size || (to.address == from.address && to.type == from.type))
@@ -315,6 +356,10 @@ static void visit_types(struct schedule *schedule, void (*visit)(struct datatype
             visit(step->data.type);
         if (step->kind == STEP_COPY && step->source.type)
             visit(step->source.type);
+        if (step->kind == STEP_DIRECT && step->call->in)
+            visit(step->call->in->type);
+        if (step->kind == STEP_DIRECT && step->call->out)
+            visit(step->call->out->type);
     }
     if (schedule->reduction.type)
         visit(schedule->reduction.type);
@@ -333,10 +378,7 @@ static NOINLINE void hand_to_request(struct schedule *schedule) {
         .cancel = cancel, .explain = explain, .destroy = destroy};
     static const struct request_class persistent = {
         .start = start, .cancel = cancel, .explain = explain, .destroy = destroy};
-    static bool hooked;
-    if (!hooked)
-        wait_add_hook(&hook);
-    hooked = true;
+    wait_add_hook(&hook);
     visit_types(schedule, datatype_hold);
     if (schedule->reduction.op)
         op_hold(schedule->reduction.op);
@@ -360,4 +402,10 @@ enum error schedule_end(struct schedule *schedule) {
     enum error error = schedule->failed ? request_peek(schedule->failed, &status) : schedule->error;
     free_schedule(schedule);
     return error;
+}
+
+NOINLINE FLATTEN enum error schedule_only(struct direct call, struct coll_form form) {
+    struct schedule *schedule = schedule_begin_on_board(call.board, form, call.reduction);
+    schedule_direct(schedule, call);
+    return schedule_end(schedule);
 }

@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "coll/coll.h"
+#include "coll/direct.h"
 #include "coll/team.h"
 
 struct step;
@@ -77,12 +78,26 @@ void schedule_reduce(struct schedule *schedule, char *out, const char *left, con
 void schedule_fold(struct schedule *schedule, char *out, const char *const *parts, int members,
                    int64_t length);
 
-/* Records the outcome of something that a blocking call did without a step. */
-void schedule_note(struct schedule *schedule, enum error error);
+/* Takes part in a collective on a board, and awaits that. */
+void schedule_direct(struct schedule *schedule, struct direct call);
 
 /* Sends and receives, and awaits everything. */
 void schedule_exchange(struct schedule *schedule, const struct team *team, int to,
                        struct buffer out, int from, struct buffer in);
+
+/* Whether a call goes by a board may depend on a rank's own datatypes, so this takes no tag. */
+static inline struct schedule *schedule_begin_on_board(const struct board *board,
+                                                       struct coll_form form,
+                                                       const struct reduction *reduction) {
+    return schedule_begin_on(team_aside(board->context), form, reduction);
+}
+
+enum error schedule_only(struct direct call, struct coll_form form);
+
+/* The whole of a collective that needs nothing but its board. */
+static ALWAYS_INLINE enum error schedule_on_board(struct direct call, struct coll_form form) {
+    return form.request ? schedule_only(call, form) : direct_run(call);
+}
 
 /* Plain bytes to stand in for data: its own if it is contiguous, and otherwise scratch. The first
  * fills them from data; after the second, end with schedule_copy(data, the bytes). */

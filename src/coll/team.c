@@ -89,9 +89,13 @@ NOINLINE const struct hosts *team_hosts(struct context *context) {
     return hosts;
 }
 
+bool team_is_crowded(struct context *context) {
+    return boot_job.segment->plan.crowded && team_hosts(context)->count == 1;
+}
+
 struct team team_aside(struct context *context) {
-    return (struct team){context,   ASIDE_TAG, context->peers->size, context->rank, NULL,
-                         UNDEFINED, 0};
+    return (struct team){context, ASIDE_TAG, context->peers->size, context->rank, NULL, UNDEFINED,
+                         0,       false};
 }
 
 struct team team_of_all(struct context *context, enum team_series series) {
@@ -121,6 +125,7 @@ struct levels team_levels(const struct team *all, int root) {
     levels.host.size = hosts->local_count;
     levels.host.rank = hosts->local_rank;
     levels.host.ranks = hosts->local_ranks;
+    levels.host.crowded = boot_job.segment->plan.crowded;
     levels.leaders.size = hosts->count;
     levels.leaders.rank = hosts->local_rank == levels.leader ? hosts->own : UNDEFINED;
     levels.leaders.ranks = hosts->leaders;

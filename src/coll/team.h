@@ -11,7 +11,14 @@ struct team {
     int rank;              /* this process's; UNDEFINED when it is no member */
     const int *ranks;      /* in the context; NULL when they are the same */
     int guest, guest_rank; /* the member guest is guest_rank instead, unless it is UNDEFINED */
+    bool crowded;          /* it is one host's ranks, and they take turns on their cores */
 };
+
+/* Each hop through a crowded team costs everyone a turn, so short data goes by way of one member.
+ */
+static inline bool team_prefers_star(const struct team *team, int64_t length) {
+    return team->crowded && team->size > 2 && length <= (256 << 10) / team->size;
+}
 
 static inline int team_context_rank(const struct team *team, int member) {
     if (member == team->guest)
@@ -35,6 +42,7 @@ struct coll_state {
     struct board *board; /* of the ranks on this host; NULL without one */
     bool all_on_board;   /* it serves the whole context */
     uint32_t calls_without_board;
+    uint32_t calls_before_twin; /* nonblocking ones that a rank had started without the board */
     uint32_t calls[TEAM_SERIES_COUNT];
     struct hosts hosts; /* count is 0 until it is needed */
     struct context *local;
@@ -47,6 +55,9 @@ static inline struct coll_state *team_state(struct context *context) {
 }
 
 const struct hosts *team_hosts(struct context *context);
+
+/* Whether all of a context is on one host, where ranks outnumber cores. */
+bool team_is_crowded(struct context *context);
 
 /* All of context's peers, with the tag of its next collective in this series. */
 struct team team_of_all(struct context *context, enum team_series series);

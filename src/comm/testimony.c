@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "coll/board.h"
+#include "coll/direct.h"
 #include "comm/comm.h"
 #include "comm/runtime.h"
 #include "msg/receive.h"
@@ -94,7 +94,11 @@ static void say_requests(struct testimony *testimony, const void *only) {
         if (!request || request->phase != REQUEST_PENDING || (only && request != only))
             continue;
         const struct receive *receive = receive_unmatched(request);
-        if (receive)
+        struct envelope awaited = {.tag = UNDEFINED};
+        awaited.context = direct_awaits(request, &awaited.rank);
+        if (awaited.context)
+            say_wait(testimony, awaited, false);
+        else if (receive)
             say_wait(testimony, (struct envelope){request->context, receive->rank, receive->tag},
                      false);
         else if (send_is_class_of(request))

@@ -70,7 +70,7 @@ enum {
     SEGMENT_SHARED_CHUNKS = 32,         /* a rank owns these, and one more for each local rank */
     SEGMENT_SHUTTLE_SPACE = 1280 << 10, /* per rank, before its chunks */
     SEGMENT_BOARDS = 16,                /* per rank */
-    SEGMENT_BOARD_SIZE = (512 + 256 + 8) << 10,
+    SEGMENT_BOARD_SIZE = 2 * (512 + 256 + 8) << 10,
 };
 
 /* What a host's ranks know of each other under a foreign launcher. */

@@ -98,10 +98,7 @@ void helper_summon(struct seat *seat) {
 }
 
 static bool start_thread(void) {
-    static bool hooked;
-    if (!hooked)
-        wait_add_hook(&poll_watcher);
-    hooked = true;
+    wait_add_hook(&poll_watcher);
     own_seat = segment_seat(boot_job.segment, boot_job.place.local);
     if (!thread_start(&thread, run, NULL))
         own_seat = NULL;

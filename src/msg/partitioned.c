@@ -273,10 +273,7 @@ static const struct request_class receive_class = {
     .start = start_receive, .cancel = cancel, .explain = explain, .destroy = destroy};
 
 static struct context *twin_of(struct context *context) {
-    static bool hooked;
-    if (!hooked)
-        wait_add_hook(&hook);
-    hooked = true;
+    wait_add_hook(&hook);
     if (!context->twin)
         context->twin = context_create(scramble(~scramble(context->id)), context->group,
                                        context->inter ? context->peers : NULL);

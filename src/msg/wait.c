@@ -50,6 +50,9 @@ void wait_stop(void) {
 }
 
 void wait_add_hook(struct wait_hook *hook) {
+    if (hook->added)
+        return;
+    hook->added = true;
     hook->next = hooks;
     hooks = hook;
 }

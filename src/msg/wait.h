@@ -46,7 +46,9 @@ void wait_notify(void);
 struct wait_hook {
     bool (*advance)(void);
     bool active; /* the owner clears it while there is no work, which makes the hook free */
+    bool added;
     struct wait_hook *next;
 };
 
+/* Unless it has been added. */
 void wait_add_hook(struct wait_hook *hook);

@@ -56,8 +56,7 @@ static void dispatch(struct peer *peer, const struct packet_header *header, cons
 }
 
 void protocol_start(void) {
-    if (!wire_one_sided)
-        wait_add_hook(&hook);
+    wait_add_hook(&hook);
     wire_one_sided = dispatch;
 }
 

@@ -95,8 +95,7 @@ static bool deliver_all(void) {
 }
 
 struct listener *listener_create(enum event event, listener_trampoline *trampoline) {
-    if (!listener_pool.count)
-        wait_add_hook(&hook);
+    wait_add_hook(&hook);
     struct listener *listener = pool_take_zeroed(&listener_pool);
     listener->trampoline = trampoline;
     listener->event = event;

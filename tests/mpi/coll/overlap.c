@@ -105,18 +105,60 @@ static void test_progress_inside_another_call(void) {
     finish(receive);
 }
 
-/* The standard asks for one order on all ranks, but other MPIs let these two cross. */
+/* The standard asks for one order on all ranks, but other MPIs let these two cross. They cross at
+ * each of a communicator's first calls, one of which sets up its shared memory. */
 static void test_barrier_crosses_nonblocking_call(void) {
-    check_case("crossing");
-    int sum = world_rank;
-    MPI_Request request;
-    if (world_rank > 0)
-        MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD, &request);
+    MPI_Comm comm;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    for (int call = 0; call < 8; call++) {
+        check_case("crossing %d", call);
+        int sum = world_rank + call;
+        MPI_Request request;
+        if (world_rank > 0)
+            MPI_Barrier(comm);
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_SUM, comm, &request);
+        if (world_rank == 0)
+            MPI_Barrier(comm);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        CHECK_EQUAL(sum, sum_of_ranks() + call * world_size);
+    }
+    MPI_Comm_free(&comm);
+}
+
+/* More are pending than shared memory holds, and their arrays and datatypes are gone. */
+static void test_arguments_end_with_the_call(void) {
+    enum { CALLS = 150, LONGEST = 9000 };
+    check_case("arguments that are gone");
+    int *all[CALLS], *own = check_allocate(LONGEST, sizeof *own);
+    int *counts = check_allocate(2 * world_size, sizeof *counts), *offsets = counts + world_size;
+    MPI_Request requests[CALLS];
+    for (int i = 0; i < LONGEST; i++)
+        own[i] = world_rank + i;
     if (world_rank == 0)
-        MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Wait(&request, MPI_STATUS_IGNORE);
-    CHECK_EQUAL(sum, sum_of_ranks());
+        usleep(5000);
+    for (int call = 0; call < CALLS; call++) {
+        int count = call % 5 ? 1 + call : LONGEST;
+        MPI_Datatype spaced;
+        MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+        MPI_Type_commit(&spaced);
+        for (int i = 0; i < world_size; i++) {
+            counts[i] = count;
+            offsets[i] = i * count;
+        }
+        all[call] = check_allocate(2 * world_size * count, sizeof(int));
+        MPI_Iallgatherv(own, count, MPI_INT, all[call], counts, offsets, spaced, MPI_COMM_WORLD,
+                        &requests[call]);
+        MPI_Type_free(&spaced);
+    }
+    free(counts);
+    MPI_Waitall(CALLS, requests, MPI_STATUSES_IGNORE);
+    for (int call = 0; call < CALLS; call++) {
+        int count = call % 5 ? 1 + call : LONGEST;
+        for (int i = 0; i < world_size * count; i++)
+            CHECK_EQUAL(all[call][2 * (size_t)i], i / count + i % count);
+        free(all[call]);
+    }
+    free(own);
 }
 
 static void test_running_ahead(int slow_rank) {
@@ -145,6 +187,7 @@ int main(void) {
     MPI_Barrier(MPI_COMM_WORLD);
     test_progress_inside_another_call();
     test_barrier_crosses_nonblocking_call();
+    test_arguments_end_with_the_call();
     test_running_ahead(0);
     test_running_ahead(world_size - 1);
     return check_finish();
