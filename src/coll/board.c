@@ -228,6 +228,11 @@ static bool posts_are_near(void *argument) {
     return true;
 }
 
+bool board_is_near(struct board *twin, bool awaits_everyone) {
+    return posts_are_near(
+        &(struct watch){twin, twin->awaited, twin->size, twin->step, awaits_everyone});
+}
+
 static inline void wait_for_posts(struct watch *watch) {
     for (int glances = wait_glances(); !glances || !have_posted(watch); cpu_relax()) {
         if (--glances <= 0) {

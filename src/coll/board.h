@@ -90,6 +90,9 @@ void board_post(struct board *board, int64_t total);
 /* Waits for this step's post of one member, or of all the others: once in a step, after posting. */
 bool board_await(struct board *board, int member);
 
+/* As wait_until_near asks, of a twin whose last call has failed. */
+bool board_is_near(struct board *twin, bool awaits_everyone);
+
 /* A post that has been awaited. */
 const char *board_data(const struct board *board, int member);
 int64_t board_total(const struct board *board, int member);

@@ -19,7 +19,12 @@ static void explain(struct request *request) {
     direct_outcome(turn_of(request)->call);
 }
 
-static const struct request_class turn_class = {.explain = explain};
+static bool is_near(struct request *request) {
+    const struct direct *call = turn_of(request)->call;
+    return board_is_near(call->board, call->posted && call->root == BOARD_EVERYONE);
+}
+
+static const struct request_class turn_class = {.explain = explain, .is_near = is_near};
 
 /* Returns whether it got any further. */
 static bool resume(struct direct *call) {

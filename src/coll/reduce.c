@@ -119,12 +119,12 @@ static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int
     struct board *board = venue_of(context, form);
     if (unlikely(!direct_can_reduce(board, &reduction)))
         return reduce_by_schedule(operands, root, context, form, &reduction, NULL);
-    if (unlikely(!operands->type->dense))
+    struct buffer in = operands_in(operands, operands->count);
+    if (unlikely(in.type))
         return reduce_by_schedule(operands, root, context, form, &reduction, board);
-    return schedule_on_board(direct_reduce(board, &reduction,
-                                           operands_in(operands, operands->count),
-                                           operands_out(operands, operands->count).address, root),
-                             form);
+    return schedule_on_board(
+        direct_reduce(board, &reduction, in, operands_out(operands, operands->count).address, root),
+        form);
 }
 
 enum error coll_reduce(const struct coll_operands *operands, int root, struct context *context,

@@ -300,12 +300,13 @@ static struct schedule **schedule_of(struct request *request) {
 }
 
 static void make_ready(void *argument) {
+    ((struct schedule *)argument)->pending = NULL;
     list_append(&ready_schedules, &((struct schedule *)argument)->ready);
     hook.active = true;
 }
 
 static void advance(struct schedule *schedule) {
-    struct request *pending = run(schedule);
+    struct request *pending = schedule->pending = run(schedule);
     if (pending) {
         request_follow(pending, make_ready, schedule);
         return;
@@ -339,6 +340,11 @@ static enum error start(struct request *request) {
 static enum error cancel(struct request *request) {
     (void)request;
     return error_set(ERROR_REQUEST, "let it complete", "a collective cannot be cancelled");
+}
+
+static bool is_near(struct request *request) {
+    struct request *pending = (*schedule_of(request))->pending;
+    return pending && request_is_near(pending);
 }
 
 static void explain(struct request *request) {
@@ -375,9 +381,12 @@ static void destroy(struct request *request) {
 
 static NOINLINE void hand_to_request(struct schedule *schedule) {
     static const struct request_class once = {
-        .cancel = cancel, .explain = explain, .destroy = destroy};
-    static const struct request_class persistent = {
-        .start = start, .cancel = cancel, .explain = explain, .destroy = destroy};
+        .cancel = cancel, .explain = explain, .is_near = is_near, .destroy = destroy};
+    static const struct request_class persistent = {.start = start,
+                                                    .cancel = cancel,
+                                                    .explain = explain,
+                                                    .is_near = is_near,
+                                                    .destroy = destroy};
     wait_add_hook(&hook);
     visit_types(schedule, datatype_hold);
     if (schedule->reduction.op)

@@ -22,6 +22,7 @@ struct schedule {
     int awaited; /* every step before this one is over */
     struct scratch *scratch;
     struct request *request; /* the user's */
+    struct request *pending; /* what a recorded schedule last waited for */
     struct request *failed;  /* the first receive that failed */
     enum error error;        /* of a step that a blocking call took by itself */
     struct link ready;

@@ -252,23 +252,22 @@ static void destroy(struct request *request) {
         datatype_release(receive_of(request)->data.type);
 }
 
-static struct peer *awaited(struct request *request) {
+static bool is_near(struct request *request) {
     int rank = receive_of(request)->posted ? receive_of(request)->rank : request->status.source;
-    return rank >= 0 && receive_of(request)->data.size <= SHORTEST_PIECE
-               ? wire_peer(request->context, rank)
-               : NULL;
+    return rank >= 0 &&
+           wait_peer_is_near(wire_peer(request->context, rank), receive_of(request)->data.size);
 }
 
 static const struct request_class plain_receive = {
-    .cancel = cancel, .awaited = awaited, .explain = explain};
+    .cancel = cancel, .is_near = is_near, .explain = explain};
 static const struct request_class typed_receive = {.cancel = cancel,
-                                                   .awaited = awaited,
+                                                   .is_near = is_near,
                                                    .describe = check_signature,
                                                    .explain = explain,
                                                    .destroy = destroy};
 static const struct request_class persistent_receive = {.start = start,
                                                         .cancel = cancel,
-                                                        .awaited = awaited,
+                                                        .is_near = is_near,
                                                         .describe = check_signature,
                                                         .explain = explain,
                                                         .destroy = destroy};
@@ -348,6 +347,6 @@ struct request *msg_imrecv(struct buffer data, struct message *message) {
 }
 
 const struct receive *receive_unmatched(struct request *request) {
-    return request->class->awaited == awaited && receive_of(request)->posted ? receive_of(request)
+    return request->class->is_near == is_near && receive_of(request)->posted ? receive_of(request)
                                                                              : NULL;
 }

@@ -1,7 +1,6 @@
 #include "msg/request.h"
 
 #include "msg/wait.h"
-#include "net/peer.h"
 
 enum { SERIAL_BITS = 30 };
 
@@ -79,15 +78,14 @@ static bool is_settled(void *request) {
     return ((struct request *)request)->phase != REQUEST_PENDING;
 }
 
-static bool is_near(void *argument) {
-    struct request *request = argument;
-    const struct peer *peer = request->class->awaited ? request->class->awaited(request) : NULL;
-    return peer && peer->route == ROUTE_SHM && wait_runs_elsewhere(peer->shm.seat);
+bool request_is_near(void *request) {
+    const struct request_class *class = ((struct request *)request)->class;
+    return class->is_near && class->is_near(request);
 }
 
 void request_wait(struct request *request) {
     if (request->phase == REQUEST_PENDING)
-        wait_until_near(is_settled, is_near, request);
+        wait_until_near(is_settled, request_is_near, request);
 }
 
 enum error request_peek(struct request *request, struct status *status) {

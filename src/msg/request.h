@@ -13,7 +13,6 @@ struct status {
 
 #define STATUS_EMPTY ((struct status){.source = RANK_ANY, .tag = TAG_ANY})
 
-struct peer;
 struct request;
 
 /* Any member may be NULL. */
@@ -24,8 +23,7 @@ struct request_class {
      * an error, explain then records the cause for the calling thread. */
     void (*describe)(struct request *request);
     void (*explain)(struct request *request);
-    /* The peer whose next short message will complete it, or NULL. */
-    struct peer *(*awaited)(struct request *request);
+    bool (*is_near)(struct request *request); /* as in wait_until_near */
     void (*orphan)(struct request *request);  /* it has been freed while pending */
     void (*destroy)(struct request *request); /* releases what state holds */
 };
@@ -73,6 +71,8 @@ void request_follow(struct request *request, void (*follower)(void *argument), v
 static inline bool request_is_persistent(const struct request *request) {
     return request->class->start != NULL;
 }
+
+bool request_is_near(void *request);
 
 /* Returns when the request is no longer pending. */
 void request_wait(struct request *request);

@@ -7,6 +7,7 @@
 #include "msg/bsend.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
+#include "msg/wait.h"
 
 struct send {
     struct transfer transfer; /* its data is the user's buffer */
@@ -191,14 +192,14 @@ static void destroy(struct request *request) {
         stock_give(data->address, (size_t)data->size);
 }
 
-static struct peer *awaited(struct request *request) {
-    return send_of(request)->transfer.data.size <= SHORTEST_PIECE ? send_of(request)->peer : NULL;
+static bool is_near(struct request *request) {
+    return wait_peer_is_near(send_of(request)->peer, send_of(request)->transfer.data.size);
 }
 
 static const struct request_class single_send = {
-    .awaited = awaited, .cancel = cancel, .orphan = orphan, .destroy = destroy};
+    .is_near = is_near, .cancel = cancel, .orphan = orphan, .destroy = destroy};
 static const struct request_class persistent_send = {
-    .start = start, .awaited = awaited, .cancel = cancel, .orphan = orphan, .destroy = destroy};
+    .start = start, .is_near = is_near, .cancel = cancel, .orphan = orphan, .destroy = destroy};
 
 bool send_is_class_of(const struct request *request) {
     return request->class == &single_send || request->class == &persistent_send;

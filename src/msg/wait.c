@@ -118,6 +118,11 @@ bool wait_runs_elsewhere(const struct seat *seat) {
            atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE;
 }
 
+bool wait_peer_is_near(const struct peer *peer, int64_t length) {
+    return length <= SHORTEST_PIECE && peer->route == ROUTE_SHM &&
+           wait_runs_elsewhere(peer->shm.seat);
+}
+
 int wait_glances(void) {
     static unsigned calls;
     if (unlikely(++calls % GLANCES_PER_POLL == 0 || net_has_backlog()))

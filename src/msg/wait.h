@@ -4,6 +4,8 @@
 
 #include "job/segment.h"
 
+struct peer;
+
 void wait_start(void);
 void wait_stop(void);
 
@@ -28,6 +30,9 @@ void wait_until_near(bool (*ready)(void *argument), bool (*is_near)(void *argume
 /* For is_near: where another rank of this host is. */
 bool wait_shares_core(const struct seat *seat);
 bool wait_runs_elsewhere(const struct seat *seat);
+
+/* For a wait that a message of this length from a peer will end. */
+bool wait_peer_is_near(const struct peer *peer, int64_t length);
 
 /* For the helper thread: one poll, and whether it got anything done. */
 bool wait_advance(void);
