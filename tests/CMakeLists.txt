@@ -130,6 +130,8 @@ foreach(source ${programs})
     add_mpi_program(${source} standard programs/${name})
 endforeach()
 
+add_mpi_program(${CMAKE_CURRENT_SOURCE_DIR}/stress/stress.c standard stress/stress)
+
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*/*.c)
 foreach(source ${mpi_tests})
     add_mpi_test(${source})

@@ -14,33 +14,42 @@ struct window {
 };
 
 /* A shared window needs all ranks on one host. */
-static inline int window_kind_count(void) {
+static inline int window_kind_count_on(MPI_Comm comm) {
     MPI_Comm host;
-    int size = 0;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    int size = 0, ranks = 0;
+    MPI_Comm_size(comm, &ranks);
+    MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
     MPI_Comm_size(host, &size);
     MPI_Comm_free(&host);
-    return size == world_size ? KIND_COUNT : SHARED;
+    return size == ranks ? KIND_COUNT : SHARED;
 }
 
-static inline struct window window_open(enum kind kind, MPI_Aint size) {
+static inline int window_kind_count(void) {
+    return window_kind_count_on(MPI_COMM_WORLD);
+}
+
+static inline struct window window_open_on(MPI_Comm comm, enum kind kind, MPI_Aint size) {
     struct window window = {.kind = kind, .starts = check_allocate(world_size, sizeof(MPI_Aint))};
     MPI_Aint start = 0;
     if (kind == CREATED || kind == DYNAMIC)
         window.base = check_allocate(size, 1);
     if (kind == CREATED) {
-        MPI_Win_create(window.base, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window.handle);
+        MPI_Win_create(window.base, size, 1, MPI_INFO_NULL, comm, &window.handle);
     } else if (kind == DYNAMIC) {
-        MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_WORLD, &window.handle);
+        MPI_Win_create_dynamic(MPI_INFO_NULL, comm, &window.handle);
         MPI_Win_attach(window.handle, window.base, size);
         MPI_Get_address(window.base, &start);
     } else {
-        (kind == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(
-            size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window.base, &window.handle);
+        (kind == SHARED ? MPI_Win_allocate_shared : MPI_Win_allocate)(size, 1, MPI_INFO_NULL, comm,
+                                                                      &window.base, &window.handle);
         memset(window.base, 0, size);
     }
-    MPI_Allgather(&start, 1, MPI_AINT, window.starts, 1, MPI_AINT, MPI_COMM_WORLD);
+    MPI_Allgather(&start, 1, MPI_AINT, window.starts, 1, MPI_AINT, comm);
     return window;
+}
+
+static inline struct window window_open(enum kind kind, MPI_Aint size) {
+    return window_open_on(MPI_COMM_WORLD, kind, size);
 }
 
 static inline void window_close(struct window *window) {

@@ -9,7 +9,10 @@ enum { MOST_RANKS = 70, GAP = -1 };
 /* A body runs once per round, with fresh data in the same buffers. */
 enum round { BLOCKING, NONBLOCKING, PERSISTENT, PERSISTENT_AGAIN, ROUNDS };
 
-static MPI_Request collective_request;
+static _Thread_local MPI_Request collective_request;
+
+/* If set, runs while a collective is under way. It may make others. */
+static void (*collective_meanwhile)(void);
 
 /* Name and name are the call's, as in Bcast and bcast. */
 #define COLLECTIVE(round, Name, name, ...)                                                         \
@@ -24,6 +27,10 @@ static inline void collective_complete(enum round round, int error) {
     CHECK_EQUAL(error, MPI_SUCCESS);
     if (round >= PERSISTENT)
         MPI_Start(&collective_request);
+    MPI_Request request = collective_request;
+    if (round != BLOCKING && collective_meanwhile)
+        collective_meanwhile();
+    collective_request = request;
     if (round != BLOCKING)
         MPI_Wait(&collective_request, MPI_STATUS_IGNORE);
     if (round == PERSISTENT_AGAIN)
@@ -63,13 +70,18 @@ static inline struct root choose_root(const struct team *team, int choice) {
     return (struct root){is_root ? MPI_ROOT : MPI_PROC_NULL, is_root, 0};
 }
 
-static inline void run_on(void (*test)(const struct team *), const char *name, MPI_Comm comm,
-                          int side) {
+static inline struct team team_of(const char *name, MPI_Comm comm, int side) {
     struct team team = {.name = name, .comm = comm, .side = side};
     MPI_Comm_rank(comm, &team.rank);
     MPI_Comm_size(comm, &team.size);
     MPI_Comm_test_inter(comm, &team.is_inter);
     (team.is_inter ? MPI_Comm_remote_size : MPI_Comm_size)(comm, &team.peers);
+    return team;
+}
+
+static inline void run_on(void (*test)(const struct team *), const char *name, MPI_Comm comm,
+                          int side) {
+    struct team team = team_of(name, comm, side);
     test(&team);
 }
 

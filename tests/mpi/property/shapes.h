@@ -241,11 +241,16 @@ static inline void shape_commit(struct shape *shape) {
     CHECK_EQUAL(extent, last + 1 - first);
 }
 
-/* One of the many committed layouts whose signature is this many copies of unit's. */
+/* One of the many committed layouts whose signature is this many copies of unit's, or else a
+ * basic unit itself. */
 static inline struct shape shape_layout(struct dice *dice, const struct shape *unit, int copies) {
     struct shape shape = {0};
     int inner_copies = roll_divisor(dice, copies);
-    if (copies == 1 && roll(dice, 2)) {
+    if (!unit->is_derived && roll(dice, 2)) {
+        shape_append(&shape, unit, 1, 0);
+        shape.type = unit->type;
+        shape.is_derived = 0;
+    } else if (copies == 1 && roll(dice, 2)) {
         shape_append(&shape, unit, 1, 0);
         MPI_Type_dup(unit->type, &shape.type);
     } else if (roll(dice, 2)) {

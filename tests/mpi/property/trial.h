@@ -13,6 +13,7 @@ struct trial {
     uint64_t seed;
     struct shape unit;
     int bundles;
+    enum round first_round, last_round; /* of a collective */
     const struct team *team;
 };
 
@@ -92,9 +93,17 @@ static inline unsigned char content(uint64_t key, long byte) {
     return (unsigned char)mix(key, byte);
 }
 
+/* Only so many bytes of the block. */
+static inline void side_expect_first(struct side *side, int block, uint64_t key, long bytes) {
+    const struct shape *shape = side_shape(side, block);
+    long start = side->buffer - side->actual + side->byte_places[block];
+    for (long byte = 0; byte < bytes; start += extent_of(shape))
+        for (long i = 0; i < shape->size && byte < bytes; i++)
+            side->expected[start + shape->offsets[i]] = content(key, byte++);
+}
+
 static inline void side_expect(struct side *side, int block, uint64_t key) {
-    for (long byte = 0; byte < side_bytes(side, block); byte++)
-        *side_byte(side, block, byte) = content(key, byte);
+    side_expect_first(side, block, key, side_bytes(side, block));
 }
 
 /* Makes the real memory what the model holds. */
@@ -118,52 +127,52 @@ static inline long setting_or(const char *name, long otherwise) {
     return text ? strtol(text, NULL, 10) : otherwise;
 }
 
-static struct trial this_trial;
-static void (*trial_body)(struct trial *trial);
-
-static inline void trial_run_on(const struct team *team) {
-    this_trial.team = team;
-    trial_body(&this_trial);
-}
-
-/* One or two parts of the world in any order, or two parts against each other. */
-static inline void trial_run_on_random_team(struct dice *dice) {
-    int colors[MOST_RANKS], keys[MOST_RANKS], leaders[2] = {-1, -1}, parts = 1 + roll(dice, 2);
-    roll_order(dice, world_size, keys);
-    for (int rank = 0; rank < world_size; rank++) {
+/* One or two parts of an intracommunicator in any order, or two parts against each other. The
+ * caller frees the result's communicator. */
+static inline struct team team_random(struct dice *dice, const struct team *parent) {
+    int colors[MOST_RANKS] = {0}, keys[MOST_RANKS] = {0};
+    int leaders[2] = {-1, -1}, parts = 1 + roll(dice, 2);
+    roll_order(dice, parent->size, keys);
+    for (int rank = 0; rank < parent->size; rank++) {
         int color = colors[rank] = roll(dice, parts);
         if (leaders[color] < 0 || keys[rank] < keys[leaders[color]])
             leaders[color] = rank;
     }
     MPI_Comm part, inter;
-    int color = colors[world_rank];
-    MPI_Comm_split(MPI_COMM_WORLD, color, keys[world_rank], &part);
-    if (leaders[0] >= 0 && leaders[1] >= 0 && roll(dice, 2)) {
-        MPI_Intercomm_create(part, 0, MPI_COMM_WORLD, leaders[!color], 0, &inter);
-        run_on(trial_run_on, "an intercommunicator", inter, color);
-        MPI_Comm_free(&inter);
-    } else {
-        run_on(trial_run_on, "a part", part, 0);
-    }
+    int color = colors[parent->rank];
+    MPI_Comm_split(parent->comm, color, keys[parent->rank], &part);
+    if (leaders[0] < 0 || leaders[1] < 0 || roll(dice, 2))
+        return team_of("a part", part, 0);
+    MPI_Intercomm_create(part, 0, parent->comm, leaders[!color], 0, &inter);
     MPI_Comm_free(&part);
+    return team_of("an intercommunicator", inter, color);
+}
+
+/* Its unit is for the caller to free, and its size and team to choose. */
+static inline struct trial trial_begin(uint64_t seed, int deepest_unit) {
+    struct trial trial = {
+        {seed}, {mix(seed, world_rank + 1)}, .seed = seed, .last_round = PERSISTENT_AGAIN};
+    trial.unit = shape_random(&trial.shared, roll(&trial.shared, deepest_unit + 1));
+    shape_commit(&trial.unit);
+    return trial;
 }
 
 /* Sizes spread over every power of two up to LARGEST_BLOCK, and include nothing at all. */
 static inline int run_trials(void (*body)(struct trial *trial), long trials) {
     check_start();
     CHECK(world_size <= MOST_RANKS);
-    trial_body = body;
+    struct team world = team_of("the world", MPI_COMM_WORLD, 0);
     long first = setting_or("CHECK_SEED", 1000L * world_size);
     for (long seed = first; seed < first + setting_or("CHECK_TRIALS", trials); seed++) {
-        struct trial *trial = &this_trial;
         check_case("CHECK_SEED=%ld", seed);
-        *trial = (struct trial){{seed}, {mix(seed, world_rank + 1)}, .seed = seed};
-        trial->unit = shape_random(&trial->shared, roll(&trial->shared, 4));
-        shape_commit(&trial->unit);
-        long most = (LARGEST_BLOCK >> roll(&trial->shared, 14)) / MOST_BLOCKS / trial->unit.size;
-        trial->bundles = roll(&trial->shared, 16) ? 1 + roll(&trial->shared, (int)most + 1) : 0;
-        trial_run_on_random_team(&trial->shared);
-        shape_free(&trial->unit);
+        struct trial trial = trial_begin(seed, 3);
+        long most = (LARGEST_BLOCK >> roll(&trial.shared, 14)) / MOST_BLOCKS / trial.unit.size;
+        trial.bundles = roll(&trial.shared, 16) ? 1 + roll(&trial.shared, (int)most + 1) : 0;
+        struct team team = team_random(&trial.shared, &world);
+        trial.team = &team;
+        body(&trial);
+        MPI_Comm_free(&team.comm);
+        shape_free(&trial.unit);
     }
     return check_finish();
 }
