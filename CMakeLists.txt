@@ -4,6 +4,7 @@ project(Muster VERSION 0.1.0 LANGUAGES C)
 option(MUSTER_LTO "Optimise across files at link time" ON)
 option(MUSTER_WERROR "Treat compiler warnings as errors" OFF)
 option(MUSTER_TESTS "Build the tests" OFF)
+option(MUSTER_INJECT "For tests only: compile in the faults of src/base/inject.h" OFF)
 set(MUSTER_SANITIZE "" CACHE STRING "Instrument all code: thread, or address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -14,6 +15,7 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE MUSTER_VERSION="${PROJECT_VERSION}")
+add_compile_definitions($<$<BOOL:${MUSTER_INJECT}>:MUSTER_INJECT>)
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes
                     -fno-plt -ffunction-sections -fdata-sections
                     $<$<BOOL:${MUSTER_WERROR}>:-Werror>)

@@ -7,6 +7,7 @@
 #include <stdbool.h>
 
 #include "base/compiler.h"
+#include "base/inject.h"
 
 extern bool lock_enabled;
 extern bool lock_has_threads; /* it was enabled because several threads may use the library */
@@ -35,4 +36,5 @@ static inline void lock_enter(void) {
 static inline void lock_leave(void) {
     if (unlikely(lock_enabled))
         atomic_store_explicit(&lock_taken, false, memory_order_release);
+    inject_delay();
 }

@@ -8,9 +8,10 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/inject.h"
 
 static void *checked(void *memory, size_t size) {
-    if (!memory)
+    if (!memory || inject_no_memory())
         error_fatal("give the job more memory, or raise `ulimit -v`",
                     "no memory is left for %zu more bytes", size);
     return memory;

@@ -1,6 +1,7 @@
 #include "coll/board.h"
 
 #include "base/counters.h"
+#include "base/inject.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -192,6 +193,7 @@ char *board_reserve(struct board *board, int64_t length) {
 /* The release pairs with the acquire in have_posted. */
 void board_post(struct board *board, int64_t total) {
     struct cell *cell = &board->own->cells[board->step % BOARD_CELLS];
+    inject_delay();
     cell->total = total;
     atomic_store_explicit(&cell->stamp, board->step << PLACE_BITS | board->place,
                           memory_order_release);
@@ -264,6 +266,7 @@ bool board_await(struct board *board, int member) {
 }
 
 const char *board_data(const struct board *board, int member) {
+    inject_delay();
     size_t place = place_of(board, member);
     if (unlikely(place >= FIRST_SHUTTLE))
         return shuttle_at(board, place);
@@ -289,6 +292,7 @@ void board_wake(struct board *board, int member) {
 }
 
 void board_finish(struct board *board) {
+    inject_delay();
     atomic_store_explicit(&board->own->finished, board->step++, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(anyone_sleeps()) && atomic_load(&board->members[0].sheet->starving))

@@ -7,15 +7,17 @@
 #include <unistd.h>
 
 #include "base/counters.h"
+#include "base/inject.h"
 #include "base/lock.h"
 #include "msg/group.h"
 
 int64_t system_move(struct traffic *traffic, char *bytes, int64_t length, int64_t offset) {
     int64_t done = 0;
     while (done < length) {
+        int64_t part = inject_shorten(length - done);
         ssize_t moved = TEMP_FAILURE_RETRY(
-            traffic->writing ? pwrite(traffic->fd, bytes + done, length - done, offset + done)
-                             : pread(traffic->fd, bytes + done, length - done, offset + done));
+            traffic->writing ? pwrite(traffic->fd, bytes + done, part, offset + done)
+                             : pread(traffic->fd, bytes + done, part, offset + done));
         traffic->requests++;
         if (moved <= 0) {
             traffic->fault = moved ? errno : traffic->writing ? ENOSPC : 0;

@@ -8,6 +8,7 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "base/inject.h"
 #include "base/numbers.h"
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -63,7 +64,7 @@ static void *find_aligned(int64_t size, int64_t alignment) {
 
 static void *map(const struct annex *annex, int file, int64_t alignment) {
     void *place = find_aligned(annex->size, alignment);
-    if (place == MAP_FAILED)
+    if (place == MAP_FAILED || inject_no_memory())
         return NULL;
     void *memory = annex->system_v_id >= 0
                        ? shmat(annex->system_v_id, place, place ? SHM_REMAP : 0)

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include "base/clock.h"
+#include "base/inject.h"
 #include "base/lock.h"
 #include "boot/boot.h"
 #include "msg/balance.h"
@@ -215,7 +216,7 @@ static NOINLINE void rest(struct waiter *waiter) {
         waiter->idle_since = now;
     if (fetch_stalled())
         return;
-    if (now - waiter->idle_since >= (crowded ? AWAKE_TIME_CROWDED : AWAKE_TIME)) {
+    if (now - waiter->idle_since >= inject_lower(crowded ? AWAKE_TIME_CROWDED : AWAKE_TIME, 0)) {
         sleep_until_woken(waiter);
     } else if (keeps_core(waiter, now)) {
         spin();

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/counters.h"
+#include "base/inject.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "net/contact.h"
@@ -71,8 +72,8 @@ void connection_watch_for_room(struct connection *connection, bool wanted) {
 }
 
 bool connection_read_part(struct connection *connection, void *message, size_t size) {
-    ssize_t got =
-        recv(connection->fd, (char *)message + connection->held, size - connection->held, 0);
+    ssize_t got = recv(connection->fd, (char *)message + connection->held,
+                       inject_shorten(size - connection->held), 0);
     if (got == 0)
         errno = ECONNRESET;
     if (got <= 0 && errno != EAGAIN)

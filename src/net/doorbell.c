@@ -13,6 +13,7 @@
 
 #include "base/clock.h"
 #include "base/counters.h"
+#include "base/inject.h"
 #include "base/lock.h"
 #include "boot/boot.h"
 
@@ -75,6 +76,7 @@ static void ring_bell(const struct seat *seat) {
 
 void doorbell_wake(struct seat *seat) {
     enum seat_sleep sleep = rouse(seat);
+    inject_delay();
     if (sleep == SEAT_ON_FUTEX)
         futex(seat, FUTEX_WAKE, INT_MAX, NULL);
     else if (sleep == SEAT_ON_SOCKET)
@@ -88,6 +90,7 @@ bool doorbell_arm(void) {
         return false;
     atomic_fetch_add(&boot_job.segment->sleepers, 1);
     atomic_store(&own_seat->sleep, bell < 0 ? SEAT_ON_FUTEX : SEAT_ON_SOCKET);
+    inject_delay();
     return true;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/inject.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "boot/boot.h"
@@ -57,13 +58,16 @@ bool pull_read(struct peer *peer, uint64_t address, const struct buffer *data, i
     if (link->pull == PULL_REFUSED)
         return false;
 
+    inject_delay();
     char *to = data->type ? stock_take((size_t)length) : data->address + position;
-    bool read = read_memory(link->seat, address + (uint64_t)position, to, length);
+    bool read =
+        read_memory(link->seat, address + (uint64_t)position, to, length) && !inject_refusal();
     if (data->type) {
         if (read)
             buffer_write(data, position, to, length);
         stock_give(to, (size_t)length);
     }
+    inject_delay();
     /* Pairs with the fence that the sender passes before it lets go of its buffer. */
     atomic_thread_fence(memory_order_acquire);
     if (ring_peek(&link->in))

@@ -5,6 +5,7 @@
 #include <stdalign.h>
 #include <stdatomic.h>
 
+#include "base/inject.h"
 #include "net/packet.h"
 
 enum { SLOT_PAYLOAD = 32 };
@@ -42,7 +43,7 @@ struct ring_end {
 };
 
 static inline void ring_open(struct ring_end *end, struct ring *ring, size_t size) {
-    uint32_t capacity = (uint32_t)((size - sizeof *ring) / sizeof(struct slot));
+    uint32_t capacity = (uint32_t)inject_lower((size - sizeof *ring) / sizeof(struct slot), 2);
     *end = (struct ring_end){.slot = ring->slots,
                              .capacity = capacity,
                              .ring = ring,

@@ -1,5 +1,6 @@
 #include "net/shm.h"
 
+#include "base/inject.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -57,6 +58,7 @@ void shm_open_link(struct peer *peer, int local) {
 static COLD void ask_to_watch(struct shm_link *link) {
     struct ring *ring = link->out.ring;
     atomic_store_explicit(&ring->watched, true, memory_order_relaxed);
+    inject_delay();
     int top = atomic_load_explicit(&link->seat->inbox, memory_order_relaxed);
     do
         ring->next_in_inbox = top;
@@ -67,7 +69,9 @@ static COLD void ask_to_watch(struct shm_link *link) {
 /* No fence stands between the push and the two looks: it would stall every message for a cache
  * miss. A reader who changes either flag looks at its rings again a while later instead. */
 static ALWAYS_INLINE void publish(struct shm_link *link) {
+    inject_delay();
     ring_push(&link->out);
+    inject_delay();
     atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(!atomic_load_explicit(&link->out.ring->watched, memory_order_acquire)))
         ask_to_watch(link);
@@ -89,7 +93,7 @@ static inline bool place_piece(struct shm_link *link, struct slot_piece *piece) 
 bool shm_try_send(struct peer *peer, const struct packet_header *header, const void *payload,
                   size_t length) {
     struct shm_link *link = &peer->shm;
-    if (unlikely(!ring_has_room(&link->out)))
+    if (unlikely(!ring_has_room(&link->out) || inject_refusal()))
         return false;
     struct slot *slot = link->out.slot;
     if (likely(length <= SLOT_PAYLOAD)) {
@@ -172,6 +176,7 @@ static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_p
             shuttles_keep(&link->shuttles, piece->length, piece->offset);
     }
     if (unlikely((piece && !piece->in_shuttle) || ring_owes_credit(&link->in))) {
+        inject_delay();
         ring_credit(&link->in);
         atomic_signal_fence(memory_order_seq_cst);
         doorbell_ring(link->seat);
@@ -215,6 +220,7 @@ static COLD void read_inbox(void) {
     int entry = atomic_exchange_explicit(&own_seat->inbox, 0, memory_order_acquire);
     while (entry) {
         struct peer *peer = peer_of(entry - 1);
+        inject_delay();
         entry = peer->shm.in.ring->next_in_inbox;
         if (peer->shm.watch == WATCH_NONE)
             watched[watched_count++] = peer;
@@ -245,7 +251,8 @@ bool shm_poll(packet_handler *handler) {
     bool received = false;
     for (int i = 0; i < watched_count; i++)
         received |= receive(watched[i], handler);
-    if (unlikely(watched_count > ALWAYS_WATCHED) && ++polls % SWEEP_PERIOD == 0)
+    if (unlikely(watched_count > inject_lower(ALWAYS_WATCHED, 0)) &&
+        ++polls % inject_lower(SWEEP_PERIOD, 256) == 0)
         sweep();
     return received;
 }

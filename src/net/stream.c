@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "base/inject.h"
 #include "base/numbers.h"
 
 enum {
@@ -93,6 +94,7 @@ int64_t stream_write(struct peer *peer) {
     for (size_t sent = peer->tcp->frame_sent; transfer && gather_packet(&gather, transfer, sent);
          sent = 0)
         transfer = transfer->next;
+    inject_shorten_parts(gather.parts, &gather.count);
     int fd = peer->tcp->out->fd;
     struct msghdr message = {.msg_iov = gather.parts, .msg_iovlen = gather.count};
     ssize_t written = gather.count == 1 ? send(fd, gather.parts[0].iov_base,
@@ -141,13 +143,14 @@ int64_t stream_read(struct connection *connection, packet_handler *handler) {
     int64_t direct = sink->data.type ? 0 : min64(peer->incoming, sink->data.size - sink->position);
     ssize_t got;
     if (direct > COPY_LIMIT) {
-        got = recv(connection->fd, sink->data.address + sink->position, (size_t)direct, 0);
+        got = recv(connection->fd, sink->data.address + sink->position,
+                   (size_t)inject_shorten(direct), 0);
         if (got > 0)
             peer_take_piece(peer, NULL, got);
     } else {
         /* Reading far past a frame would stage a payload that could have gone straight. */
         int64_t room = min64(STREAM_STAGE - held, peer->incoming + FIRST_READ);
-        got = recv(connection->fd, in_stage + held, (size_t)room, 0);
+        got = recv(connection->fd, in_stage + held, (size_t)inject_shorten(room), 0);
         if (got > 0) {
             memcpy(in_stage, connection->unfinished, (size_t)held);
             int64_t left = cut_packets(peer, in_stage, held + got, handler);

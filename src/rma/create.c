@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/inject.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -102,7 +103,8 @@ static int64_t alignment_of(const struct window *window, int64_t size) {
 
 static enum trouble allocate_privately(struct window *window, int64_t size) {
     int64_t alignment = alignment_of(window, size), start = round_up(control_size(1), alignment);
-    if (!annex_could_fit(size) || posix_memalign(&window->private_memory, alignment, start + size))
+    if (!annex_could_fit(size) || inject_no_memory() ||
+        posix_memalign(&window->private_memory, alignment, start + size))
         return TROUBLE_NO_MEMORY;
     window->self->control = memset(window->private_memory, 0, control_size(1));
     if (size)

@@ -1,5 +1,6 @@
 /* passive.c - epochs in which the target takes no part. A sharer's lock is taken at once, in shared
  * memory. Any other's is asked for by the first packet that goes there. */
+#include "base/inject.h"
 #include "msg/wait.h"
 #include "rma/channel.h"
 #include "rma/control.h"
@@ -38,6 +39,7 @@ int epoch_awaits(struct stall_cause cause) {
 static NOINLINE void await_lock(const struct window *window, const struct sharer *sharer,
                                 bool exclusive) {
     struct control *control = sharer->control;
+    inject_delay();
     atomic_fetch_add(&control->lock_waiters, 1);
     wait_until(has_won,
                &(struct bid){control, exclusive, false, window_process(window, sharer->rank)});

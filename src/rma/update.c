@@ -7,6 +7,7 @@
  * the target. That scan is paid once for each run of single updates. */
 #include "rma/update.h"
 
+#include "base/inject.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "net/copy.h"
@@ -105,8 +106,10 @@ static inline bool try_lock_free(const struct window *window, const struct share
     atomic_bool *mode = &sharer->control->lock_free;
     if (!atomic_load_explicit(mode, memory_order_relaxed))
         return false;
+    inject_delay();
     atomic_exchange(updating, sharer->rank + 1);
     bool lock_free = atomic_load(mode);
+    inject_delay();
     if (likely(lock_free) && formula->unit == 8)
         update_word64(formula, address, operand, result);
     else if (lock_free)
@@ -152,6 +155,7 @@ static inline void combine(const struct formula *formula, char *values, const ch
         copy_short(result, values, (size_t)length);
     else if (result)
         memcpy(result, values, length);
+    inject_delay();
     formula->kernel(values, operand, values, length);
 }
 
