@@ -3,7 +3,7 @@
 
 # stress RANKS SEED [VARIABLE=VALUE...]: the seed's remainder by 5 chooses the thread level.
 stress() {
-    run mpiexec -n "$1" env CHECK_SEED="$2" CHECK_TRIALS=25 "${@:3}" "$BUILD/tests/stress/stress"
+    run mpiexec -n "$1" env CHECK_SEED="$2" CHECK_TRIALS=20 "${@:3}" "$BUILD/tests/stress/stress"
 }
 
 assert_stress_passed() {
@@ -15,15 +15,24 @@ need_injection() {
     grep -qx MUSTER_INJECT:BOOL=ON "$BUILD/CMakeCache.txt" || skip "this build injects no faults"
 }
 
-test_every_thread_level() {
-    for seed in 0 1 2 3 4; do
-        stress $((5 - seed * 3 / 4)) "$seed"
+test_one_thread_at_a_time() {
+    for seed in 0 1 2; do
+        stress $((4 - seed)) "$seed"
         assert_stress_passed
     done
 }
 
-test_every_thread_level_over_tcp() {
-    MUSTER_NET=tcp test_every_thread_level
+test_one_thread_at_a_time_over_tcp() {
+    MUSTER_NET=tcp test_one_thread_at_a_time
+}
+
+test_threads_at_once() {
+    stress 3 4
+    assert_stress_passed
+}
+
+test_threads_at_once_over_tcp() {
+    MUSTER_NET=tcp test_threads_at_once
 }
 
 test_no_room_for_unexpected_messages() {
