@@ -25,11 +25,15 @@ if(MUSTER_SANITIZE)
     # ThreadSanitizer ignores fences, but ours order memory between processes, which it never sees.
     add_compile_options(${sanitizer_flags} $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
     add_link_options(${sanitizer_flags})
+    # A program at a random address can land where AddressSanitizer keeps its heap.
+    add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
+    list(APPEND sanitizer_flags -no-pie)
 endif()
 
 include(cmake/layers.cmake)
 if(MUSTER_TESTS)
     enable_testing()
+    add_custom_target(address_tests) # what the tests with the label "address" need
 endif()
 include(cmake/bindings.cmake)
 add_subdirectory(src)

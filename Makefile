@@ -3,6 +3,7 @@
 #   make demo                 build, then run an example job
 #   make check                build and run the tests (TESTS=regex picks some)
 #   make check-threads        run the threaded tests under ThreadSanitizer
+#   make check-address        run tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make bench                compare with the other MPIs on this machine (BENCH='--help')
 #   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
 #   make deb                  pack it for Debian, into build/
@@ -23,7 +24,18 @@ define build_with
 	@cmake --build "$(BUILD)"
 endef
 
-.PHONY: all demo tests check check-threads bench install deb docs clean
+# The arguments are the suffix of the build's folder, its sanitizers, and the label of its tests.
+comma = ,
+define check_sanitized
+	@$(install_packages) build test
+	@cmake -S . -B "$(BUILD)-$(1)" -G Ninja --log-level=WARNING -DMUSTER_TESTS=ON \
+	    -DMUSTER_LTO=OFF -DMUSTER_SANITIZE=$(2) $(CMAKE_FLAGS) >/dev/null
+	@cmake --build "$(BUILD)-$(1)" --target $(3)_tests
+	tests/support/with-sanitizers ctest --test-dir "$(BUILD)-$(1)" -j "$$(nproc)" \
+	    --output-on-failure --no-tests=error -L $(3) -R '$(TESTS)'
+endef
+
+.PHONY: all demo tests check check-threads check-address bench install deb docs clean
 .NOTPARALLEL:
 
 all:
@@ -42,11 +54,10 @@ check: tests
 	ctest --test-dir "$(BUILD)" -j "$$(nproc)" --output-on-failure --no-tests=error -R '$(TESTS)'
 
 check-threads:
-	@$(install_packages) build test
-	@cmake -S . -B "$(BUILD)-threads" -G Ninja --log-level=WARNING -DMUSTER_TESTS=ON \
-	    -DMUSTER_LTO=OFF -DMUSTER_SANITIZE=thread >/dev/null
-	@cmake --build "$(BUILD)-threads" --target threaded_tests
-	ctest --test-dir "$(BUILD)-threads" -j "$$(nproc)" --output-on-failure --no-tests=error -L threaded
+	$(call check_sanitized,threads,thread,threaded)
+
+check-address:
+	$(call check_sanitized,address,address$(comma)undefined,address)
 
 bench: all
 	python3 bench/run.py --build "$(BUILD)" $(BENCH)

@@ -22,5 +22,7 @@ function(muster_layer layer)
         # Linked without a job, GCC sees code that no test reaches use a segment that is NULL.
         target_link_options(${layer}_${program} PRIVATE $<$<C_COMPILER_ID:GNU>:-Wno-stringop-overflow>)
         add_test(NAME unit/${layer}/${name} COMMAND ${layer}_${program})
+        set_tests_properties(unit/${layer}/${name} PROPERTIES LABELS address)
+        add_dependencies(address_tests ${layer}_${program})
     endforeach()
 endfunction()

@@ -5,6 +5,12 @@
 /* Four size classes to each doubling waste at most a fifth of a block. */
 enum { SMALLEST = 64, STEP_BITS = 2, CLASSES = 64 << STEP_BITS, KEPT_LIMIT = 32 << 20 };
 
+#ifdef __SANITIZE_ADDRESS__ /* which would not see a block overrun, or used after its return */
+enum { KEEPS_BLOCKS = 0 };
+#else
+enum { KEEPS_BLOCKS = 1 };
+#endif
+
 struct block {
     struct block *next;
 };
@@ -21,6 +27,8 @@ static inline struct block **class_of(size_t *size) {
 }
 
 void *stock_take(size_t size) {
+    if (!KEEPS_BLOCKS)
+        return memory_allocate(size);
     struct block **class = class_of(&size);
     struct block *block = *class;
     if (!block)
@@ -32,7 +40,7 @@ void *stock_take(size_t size) {
 
 void stock_give(void *block, size_t size) {
     struct block **class = class_of(&size);
-    if (kept_bytes + size > KEPT_LIMIT) {
+    if (!KEEPS_BLOCKS || kept_bytes + size > KEPT_LIMIT) {
         free(block);
         return;
     }

@@ -92,10 +92,23 @@ static void close_server(void) {
     pmix.finalize(NULL, 0);
 }
 
+/* A program has these under LeakSanitizer, which would fail it for the leaks of libpmix. */
+__attribute__((weak)) void overlook_leaks(void) __asm__("__lsan_disable");
+__attribute__((weak)) void mind_leaks(void) __asm__("__lsan_enable");
+
+static int initialise(void) {
+    if (overlook_leaks)
+        overlook_leaks();
+    int status = pmix.init(&self, NULL, 0);
+    if (mind_leaks)
+        mind_leaks();
+    return status;
+}
+
 static enum error open_server(struct task *task) {
     if (library_load("libpmix.so.2", functions, &pmix))
         return error_set(ERROR_OTHER, fix, "PMIx (%s)", error_cause());
-    enum error error = check(pmix.init(&self, NULL, 0), "PMIx_Init");
+    enum error error = check(initialise(), "PMIx_Init");
     if (error)
         return error;
     *task = (struct task){.rank = (int)self.rank,

@@ -35,6 +35,13 @@ static void ended(void *owner, enum channel_end end) {
     note(end == CHANNEL_CLOSED ? "closed" : end == CHANNEL_GARBLED ? "garbled" : "silent", 8);
 }
 
+/* The memory of a channel lasts as long as the process. */
+static struct channel *kept(struct channel *channel) {
+    static struct channel *volatile channels[16];
+    static size_t count;
+    return channels[count++ % COUNT_OF(channels)] = channel;
+}
+
 static void turn_loop(void) {
     struct event *any = loop_timer(NULL, NULL);
     event_base_loop(event_get_base(any), EVLOOP_NONBLOCK);
@@ -43,10 +50,10 @@ static void turn_loop(void) {
 
 /* All that an agent writes when it sends two messages. */
 static size_t record_agent(char bytes[256]) {
-    static struct channel *agent;
     int ends[2];
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    agent = channel_open(ends[0], ends[0], &(struct channel_events){NULL, received, ended}, NULL);
+    struct channel *agent =
+        kept(channel_open(ends[0], ends[0], &(struct channel_events){NULL, received, ended}, NULL));
     channel_send(agent, &(struct message){.type = MESSAGE_OUTPUT, .size = 3, .body = "one"});
     channel_send(agent, &(struct message){.type = MESSAGE_HEARTBEAT});
     channel_send(agent, &(struct message){.type = MESSAGE_OUTPUT, .size = 3, .body = "two"});
@@ -65,7 +72,7 @@ static const char *hear_bytewise(const char *before, const char *after) {
     size += record_agent(bytes + size);
     size += (size_t)snprintf(bytes + size, 128, "%s", after);
     assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
-    channel_open(ends[0], ends[0], &events, NULL);
+    kept(channel_open(ends[0], ends[0], &events, NULL));
     heard[0] = '\0';
     for (size_t i = 0; i < size && send(ends[1], bytes + i, 1, MSG_NOSIGNAL) == 1; i++)
         turn_loop();

@@ -145,9 +145,20 @@ static void drop_frames(struct stack *stack, int count) {
     memmove(stack->frames, stack->frames + count, (size_t)stack->count * sizeof *stack->frames);
 }
 
+/* A sanitizer steps in front of the C library's functions, and may be part of the program. */
+static bool is_runtime(struct stack *stack, int frame) {
+    static const char *const files[] = {"libc.", "[vdso", "libasan.", "libtsan.", "libclang_rt."};
+    for (size_t i = 0; i < COUNT_OF(files); i++)
+        if (lies_in(stack, frame, files[i]))
+            return true;
+    const char *function =
+        frame == 0 && lies_in(stack, 1, "libmpi") ? spot_function(find_spot(stack, 0)) : NULL;
+    return function && strstr(function, "backtrace");
+}
+
 const char *stack_take_call(struct stack *stack) {
     int frame = 0;
-    while (lies_in(stack, frame, "libc.") || lies_in(stack, frame, "[vdso"))
+    while (is_runtime(stack, frame))
         frame++;
     if (!lies_in(stack, frame, "libmpi"))
         return NULL;

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # By default a wrong call ends the job, with one message that explains it.
 
 # assert_mistake NAME TEXT...

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # Spawned jobs, connected jobs and sessions: how they start and end.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"

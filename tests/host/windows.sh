@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # Windows work whatever a kernel, container or site forbids, and the progress thread progresses.
 RMA=$BUILD/tests/mpi/rma
 
@@ -27,6 +28,7 @@ test_a_window_is_larger_than_the_file_size_limit() {
 }
 
 test_too_large_a_window_fails_on_all_ranks() {
+    need_plain_build
     run mpiexec -n 2 "$PROGRAMS/window" $((1 << 30))
     assert_lines "no memory" "no memory"
     run mpiexec -n 1 "$PROGRAMS/window" 2048 : -n 1 prlimit --as=$((1 << 30)) "$PROGRAMS/window"

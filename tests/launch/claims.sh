@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Sanitized: yes
 # Which process becomes a rank: scripts, descendants and other launchers.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"

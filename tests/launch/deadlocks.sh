@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Sanitized: yes
 # A deadlock is reported and ends its job, and nothing else does.
 # shellcheck source=tests/support/deadlocks.bash
 . "$SOURCE/tests/support/deadlocks.bash"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Sanitized: yes
 # Where ranks go: on described machines by dry runs, and on this one for real.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Sanitized: yes
 # Starting jobs on one host: options, programs, variables, limits.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
+# Sanitized: yes
 # Jobs on several hosts, which a remote shell of our own plays on this one. It needs no root.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"

@@ -1,4 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # gdb and the ranks expand what is in single quotes
+# Sanitized: yes
 # Looking into a job: muster ps and stack, the time limit, crashes, and parallel debuggers.
 # shellcheck source=tests/support/deadlocks.bash
 . "$SOURCE/tests/support/deadlocks.bash"
@@ -72,6 +73,7 @@ test_the_time_limit_shows_where_the_ranks_are() {
 }
 
 test_a_crash_shows_the_stack_in_its_core_file() {
+    need_plain_build
     [[ $(</proc/sys/kernel/core_pattern) != *[/\|@]* ]] || skip "core files go elsewhere"
     ulimit -Sc unlimited || skip "core files are not allowed"
     mkdir folder

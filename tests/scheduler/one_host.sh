@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # PMI, other MPIs' launchers, schedulers' host lists and the muster command, with no cluster.
 # shellcheck source=tests/scheduler/scheduler.bash
 . "$SOURCE/tests/scheduler/scheduler.bash"
@@ -89,6 +90,7 @@ test_mpich_programs_keep_their_mpi() {
 }
 
 test_the_pmi_libraries() {
+    need_plain_build
     build_pmi_user 1
     run mpiexec --keep-mpi -n 2 ./pmi_user
     assert_lines '0 of 2 got from-1 among 0 to 1' '1 of 2 got from-0 among 0 to 1'
@@ -176,6 +178,7 @@ test_muster_info() {
 }
 
 test_muster_exec() {
+    need_plain_build
     need mpicc.openmpi mpiexec.mpich
     mpicc.openmpi "$SOURCE/tests/programs/ring.c" -o ring
     run mpiexec.mpich -n 2 muster exec ./ring

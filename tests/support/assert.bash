@@ -31,6 +31,11 @@ need() {
     for command; do command -v "$command" >/dev/null || skip "$command is not installed"; done
 }
 
+# For a case that limits the address space, or uses more than the standard ABI's library.
+need_plain_build() {
+    [[ -z ${SANITIZED-} ]] || skip "this test needs the whole build, without sanitizers"
+}
+
 need_root() {
     ((EUID == 0)) || skip "this test needs root"
 }

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # mpiexec --check.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"
@@ -55,6 +56,7 @@ test_correct_programs_get_no_complaint() {
 }
 
 test_foreign_abis() {
+    need_plain_build
     local program=./mismatch
     for abi in mpich ompi; do
         build_for $abi mismatch

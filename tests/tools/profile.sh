@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # mpiexec --profile.
 # shellcheck source=tests/support/jobs.bash
 . "$SOURCE/tests/support/jobs.bash"
@@ -28,6 +29,7 @@ test_summary_beside_a_pmpi_tool() {
 }
 
 test_ranks_of_three_abis_share_a_profile() {
+    need_plain_build
     build_for mpich lopsided && mv lopsided first
     build_for ompi lopsided
     run mpiexec --profile --check -n 1 ./first : -n 1 ./lopsided : -n 1 "$PROGRAMS/lopsided"
@@ -69,6 +71,7 @@ test_a_bad_name_is_refused_before_the_job_runs() {
 }
 
 test_fortran_calls_are_counted() {
+    need_plain_build
     need mpifort gfortran
     printf '%s\n' 'use mpi_f08' 'call MPI_Init()' 'call MPI_Barrier(MPI_COMM_WORLD)' \
         'call MPI_Finalize()' end >barrier.f90
