@@ -14,9 +14,24 @@ struct card_address {
     uint32_t megabits; /* the link's speed, or an estimate from its kind */
 };
 
+/* The kinds of fast network, the least wanted first. */
+enum fabric {
+    FABRIC_NONE,
+    FABRIC_ROCE,
+    FABRIC_OMNI_PATH,
+    FABRIC_INFINIBAND,
+    FABRIC_EFA,
+    FABRIC_SLINGSHOT,
+    FABRIC_DEMANDED, /* by the settings, whatever the host has */
+    FABRIC_COUNT
+};
+
 struct card {
     char name[CARD_NAME_SIZE]; /* for messages only: nobody looks it up */
     uint32_t address_count;
+    uint8_t fabric;              /* hosts that offer the same one reach each other through it */
+    uint8_t lacks_locked_memory; /* or it would offer one */
+    uint8_t unused[2];
     struct card_address addresses[CARD_ADDRESSES]; /* the best first */
     uint16_t ports[];                              /* by local rank */
 };

@@ -13,6 +13,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/adapter.h"
 #include "job/socket.h"
 
 enum { MAPPED_BITS = 96, ALL_BITS = 128 };
@@ -291,6 +292,7 @@ static enum error open_listeners(int local_count, bool one_host, uint16_t *ports
 
 enum error network_open(int local_count, bool one_host, struct card *card, int *listeners) {
     gethostname(card->name, sizeof card->name - 1);
+    adapters_offer(card, one_host);
     if (one_host)
         insert(card, &loopback);
     enum error error = one_host ? ERROR_NONE : find_addresses(card);

@@ -14,7 +14,8 @@ enum error plan_start(struct job_plan *plan, int host_count) {
     if (getentropy(&plan->id, sizeof plan->id) || getentropy(plan->secret, sizeof plan->secret))
         return error_set(ERROR_OTHER, NULL, "the kernel gave no random bytes: %s", strerror(errno));
     plan->host_count = host_count;
-    plan->tcp_only = strcasecmp(setting_text(SETTING_NET), "tcp") == 0;
+    plan->tcp_only = strcasecmp(setting_text(SETTING_NET), "tcp") == 0 ||
+                     strcasecmp(setting_text(SETTING_NET), "ofi") == 0;
     plan->networked = plan->tcp_only || host_count > 1;
     return ERROR_NONE;
 }

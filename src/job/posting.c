@@ -9,14 +9,15 @@
 
 /* The id and secret, the name, the addresses and the ports follow it. */
 struct heading {
-    uint8_t has_secret, name_length, address_count;
+    uint8_t has_secret, name_length, address_count, fabric, lacks_locked_memory;
 };
 
 enum { SECRET_PART = sizeof(uint64_t) + JOB_SECRET_SIZE };
 
 char *posting_write(const struct card *card, int port_count, const struct job_plan *plan) {
     struct heading heading = {plan != NULL, (uint8_t)strnlen(card->name, CARD_NAME_SIZE - 1),
-                              (uint8_t)card->address_count};
+                              (uint8_t)card->address_count, card->fabric,
+                              card->lacks_locked_memory};
     uint8_t *bytes = memory_allocate(sizeof heading + SECRET_PART + card_size(port_count));
     uint8_t *end = mempcpy(bytes, &heading, sizeof heading);
     if (plan)
@@ -45,6 +46,8 @@ static bool unpack(const uint8_t *bytes, size_t size, struct card *card, int por
         memcpy(&plan->id, heading + 1, sizeof plan->id);
         memcpy(plan->secret, bytes + name_at - JOB_SECRET_SIZE, JOB_SECRET_SIZE);
     }
+    card->fabric = heading->fabric;
+    card->lacks_locked_memory = heading->lacks_locked_memory;
     memcpy(card->name, bytes + name_at, heading->name_length);
     memcpy(card->addresses, bytes + addresses_at, ports_at - addresses_at);
     memcpy(card->ports, bytes + ports_at, size - ports_at);

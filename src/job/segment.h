@@ -36,7 +36,7 @@ struct job_plan {
     int32_t keeper_pid;
     bool crowded;   /* this host's ranks outnumber the cores that they may use */
     bool networked; /* there are cards, and each rank has a listening socket */
-    bool tcp_only;  /* even ranks of one host talk over TCP */
+    bool tcp_only;  /* even ranks of one host talk over the network */
     char parent_port[JOB_PORT_NAME_SIZE]; /* empty unless the job was spawned */
 };
 

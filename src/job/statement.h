@@ -20,7 +20,7 @@ enum { DOUBT_THREADS = 1, DOUBT_TRACED = 2 };
 
 /* What was sent, less what was received. Over a job, both are 0 when nothing is on its way. */
 struct balance {
-    uint64_t bytes; /* over TCP */
+    uint64_t bytes; /* over TCP, with the units of libfabric's lanes */
     uint32_t slots; /* of rings */
 };
 

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "net/pull.h"
+#include "net/rdma.h"
 
 #define PATIENCE (20 * MICROSECONDS)
 
@@ -21,9 +22,21 @@ static void finish(struct receive *receive) {
     receive_end_inflow(receive);
 }
 
-bool fetch_consider(struct receive *receive) {
+static void finish_read(void *receive, void *unused) {
+    (void)unused;
+    finish(receive);
+}
+
+bool fetch_consider(struct receive *receive, uint64_t key) {
     struct inflow *inflow = &receive->inflow;
     list_clear(&inflow->fetchable);
+    if (inflow->address && inflow->peer->route == ROUTE_OFI)
+        return rdma_start(&(struct rdma_access){.peer = inflow->peer,
+                                                .local = receive->data,
+                                                .length = inflow->fetched_from,
+                                                .remote = {inflow->address, inflow->address, key},
+                                                .finished = finish_read,
+                                                .owner = receive});
     if (!inflow->address || !pull_may_work(inflow->peer))
         return false;
     if (inflow->peer->process != boot_job.rank) {

@@ -4,9 +4,9 @@
 
 #include "msg/receive.h"
 
-/* Takes note of a receive that is about to accept an offer. True: it is this process's own data,
- * and the receive is already complete. */
-bool fetch_consider(struct receive *receive);
+/* Takes note of a receive that is about to accept an offer. True: it needs no help from the sender,
+ * since the data is this process's own, or is being read by RDMA with the offer's key. */
+bool fetch_consider(struct receive *receive, uint64_t key);
 
 bool fetch_is_pending(void);
 

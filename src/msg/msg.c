@@ -83,7 +83,8 @@ void msg_bid_farewell(void) {
     if (!contact_any() && !boot_job.is_unattended)
         return;
     for (struct peer *peer = peer_known; peer; peer = peer->next_known)
-        if ((contact_of(peer->process) || boot_job.is_unattended) && peer->tcp && peer->tcp->out)
+        if ((contact_of(peer->process) || boot_job.is_unattended) && peer->route == ROUTE_TCP &&
+            peer->tcp && peer->tcp->out)
             wire_signal(peer, WIRE_FAREWELL, 0);
     msg_flush();
 }
@@ -91,6 +92,7 @@ void msg_bid_farewell(void) {
 void msg_pause(void) {
     helper_stop();
     wait_poll_network(); /* for receives whose requests were freed */
+    net_pause();
 }
 
 void msg_stop(void) {

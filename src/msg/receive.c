@@ -71,7 +71,7 @@ static NOINLINE void accept_offer(struct receive *receive, const struct sent *se
                                       .send_ticket = send_ticket,
                                       .address = sent->offer.address,
                                       .fetched_from = wanted};
-    if (fetch_consider(receive))
+    if (fetch_consider(receive, sent->offer.key))
         return;
     union wire wire = {.label = wire_label(WIRE_ACCEPT, send_ticket),
                        .receive_ticket = request_issue_ticket(receive_request(receive)),

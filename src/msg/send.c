@@ -8,6 +8,7 @@
 #include "msg/flow.h"
 #include "msg/msg.h"
 #include "msg/wait.h"
+#include "net/rdma.h"
 
 struct send {
     struct transfer transfer; /* its data is the user's buffer */
@@ -19,6 +20,7 @@ struct send {
     bool has_copy;  /* the transfer's data is ours, in place of the user's */
     uint64_t ticket, receive_ticket;
     int64_t sent, wanted; /* of an accepted offer: the bytes handed to net, and all of them */
+    struct registration *exposure; /* of an offer that may be read by RDMA, while it is unmatched */
 };
 
 _Static_assert(sizeof(struct send) <= sizeof((struct request *)0)->state, "a send fits a request");
@@ -76,6 +78,8 @@ void send_on_answer(const union wire *wire) {
         return;
     struct send *send = send_of(request);
     send->unmatched = false;
+    if (unlikely(send->exposure))
+        endpoint_unregister(send->exposure);
     if (kind == WIRE_ACCEPT) {
         send->receive_ticket = wire->receive_ticket;
         send->wanted = wire->wanted;
@@ -91,19 +95,27 @@ void send_on_answer(const union wire *wire) {
 }
 
 static union wire announce(struct send *send, enum wire_kind kind) {
-    if (kind != WIRE_EAGER && !send->unmatched)
+    if (kind != WIRE_EAGER && !send->unmatched) {
         send->ticket = request_issue_ticket(request_of(send));
+        send->exposure = NULL;
+    }
     send->unmatched = kind != WIRE_EAGER;
     send->in_net = false;
     return addressed(envelope_of(send), wire_label(kind, send->unmatched ? send->ticket : 0));
 }
 
-static struct offer make_offer(const struct send *send) {
+static struct offer make_offer(struct send *send) {
     const struct buffer *data = &send->transfer.data;
     counters[COUNTER_OFFERS]++;
     event_raise(EVENT_OFFER, send->peer->process, data->size);
-    return (struct offer){.length = data->size,
-                          .address = data->type ? 0 : (uintptr_t)data->address};
+    if (send->peer->route == ROUTE_SHM)
+        return (struct offer){.length = data->size,
+                              .address = data->type ? 0 : (uintptr_t)data->address};
+    if (send->peer->route == ROUTE_OFI && rdma_exists() && data->size > EAGER_LIMIT)
+        send->exposure = rdma_expose(data, false);
+    if (!send->exposure)
+        return (struct offer){.length = data->size};
+    return (struct offer){data->size, (uintptr_t)data->address, send->exposure->key};
 }
 
 static NOINLINE void begin(struct send *send, enum net_haste haste) {

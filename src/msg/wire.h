@@ -7,7 +7,9 @@
  *     EAGER  ->           SYNCHRONOUS ->         OFFER ->              WITHDRAW ->
  *                          <- RECEIPT        <- ACCEPT                 <- WITHDRAWN, if unmatched
  *                                               DATA ... ->
- *                                            <- RECEIPT, if the receiver fetched the data itself */
+ *                                            <- RECEIPT, if the receiver fetched the data itself
+ *
+ * Over libfabric, a receiver that can read the data by RDMA sends no ACCEPT, only the RECEIPT. */
 #pragma once
 
 #include "msg/request.h"
@@ -54,7 +56,8 @@ union wire {
 /* The payload of an OFFER. */
 struct offer {
     int64_t length;
-    uint64_t address; /* of the data in the sender's memory, or 0 when it is scattered */
+    uint64_t address; /* of the data in the sender's memory, or 0 when it cannot be fetched */
+    uint64_t key;     /* to that memory, over libfabric */
 };
 
 static inline uint64_t wire_label(enum wire_kind kind, uint64_t ticket) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/handshake.h"
+#include "net/burst.h"
 #include "net/peer.h"
 
 /* What precedes each payload in the stream. */
@@ -42,9 +43,7 @@ struct tcp_link {
     struct dial *dial;
     bool hung_up;
     size_t frame_sent; /* bytes of the frame of the first packet in the backlog */
-    int64_t held_back; /* bytes of a burst */
-    unsigned written_in_poll;
-    int64_t written_at;
+    struct burst burst;
 };
 
 extern int connection_events; /* the epoll descriptor */

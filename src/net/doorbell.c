@@ -21,7 +21,7 @@
 enum { NAME_LENGTH = 6, ADDRESS_LENGTH = offsetof(struct sockaddr_un, sun_path) + NAME_LENGTH };
 
 static struct seat *own_seat;
-static int network_events = -1;
+static int network_events = -1, fabric_events = -1;
 static int bell = -1; /* a datagram socket: a rank that sleeps in poll cannot hear a futex */
 static int sleeping_threads;
 static bool polling; /* one thread sleeps in poll, and the others on the futex */
@@ -47,6 +47,10 @@ void doorbell_stop(void) {
     if (bell >= 0)
         close(bell);
     bell = -1;
+}
+
+void doorbell_watch(int events) {
+    fabric_events = events;
 }
 
 static void futex(struct seat *seat, int operation, unsigned value, const struct timespec *limit) {
@@ -103,7 +107,8 @@ void doorbell_disarm(void) {
 
 static void sleep_in_poll(const struct timespec *limit) {
     struct pollfd watched[] = {{.fd = bell, .events = POLLIN},
-                               {.fd = network_events, .events = POLLIN}};
+                               {.fd = network_events, .events = POLLIN},
+                               {.fd = fabric_events, .events = POLLIN}};
     char ring;
     polling = true;
     lock_leave();

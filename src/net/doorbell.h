@@ -13,6 +13,9 @@
 enum error doorbell_start(int events);
 void doorbell_stop(void);
 
+/* Names a second such descriptor, or with -1 none. */
+void doorbell_watch(int events);
+
 /* Returns whether this call armed it. It may decline, and the sleep then ends at once. */
 bool doorbell_arm(void);
 

@@ -5,9 +5,13 @@
 #include "boot/boot.h"
 #include "net/contact.h"
 #include "net/doorbell.h"
+#include "net/lane.h"
 #include "net/listen.h"
 #include "net/lookout.h"
+#include "net/meeting.h"
+#include "net/ofi.h"
 #include "net/pull.h"
+#include "net/reminder.h"
 #include "net/tcp.h"
 
 static struct link busy_peers = LIST_EMPTY(busy_peers);
@@ -23,6 +27,8 @@ enum error net_start(void) {
     pull_start();
     lookout_start();
     enum error error = networked ? tcp_start(&events) : ERROR_NONE;
+    if (!error && networked)
+        error = ofi_start();
     return error ? error : doorbell_start(events);
 }
 
@@ -51,9 +57,16 @@ void net_expect_hangups(void) {
     tcp_expect_hangups();
 }
 
+void net_pause(void) {
+    meeting_give_receipts();
+}
+
 void net_stop(void) {
-    if (networked)
+    reminder_stop();
+    if (networked) {
+        ofi_stop();
         tcp_stop();
+    }
     doorbell_stop();
     shm_stop();
     while (peer_known) {
@@ -73,7 +86,9 @@ bool net_has_room(struct peer *peer, int64_t length) {
 
 static bool flush(struct peer *peer) {
     peer->flushing = true;
-    bool sent = peer->route == ROUTE_SHM ? shm_flush(peer) : tcp_flush(peer);
+    bool sent = peer->route == ROUTE_SHM   ? shm_flush(peer)
+                : peer->route == ROUTE_TCP ? tcp_flush(peer)
+                                           : ofi_flush(peer);
     peer->flushing = false;
     return sent;
 }
@@ -95,14 +110,20 @@ static void flush_held_back(void) {
     flush_busy_peers();
 }
 
+static bool holds_back(struct peer *peer, const struct transfer *transfer) {
+    if (peer->route == ROUTE_OFI)
+        return endpoint.is_software && peer->lane->state == LANE_OPEN &&
+               burst_holds(&peer->lane->burst, transfer, flush_held_back);
+    return peer->tcp && peer->tcp->out && burst_holds(&peer->tcp->burst, transfer, flush_held_back);
+}
+
 NOINLINE void net_send(struct peer *peer, struct transfer *transfer, enum net_haste haste) {
     transfer->next = NULL;
     *(peer->backlog ? &peer->backlog_last->next : &peer->backlog) = transfer;
     peer->backlog_last = transfer;
     if (peer->flushing)
         return;
-    if (haste == NET_NOW || peer->route == ROUTE_SHM ||
-        !tcp_hold_back(peer, transfer, flush_held_back))
+    if (haste == NET_NOW || peer->route == ROUTE_SHM || !holds_back(peer, transfer))
         flush(peer);
     if (peer->backlog && list_is_empty(&peer->busy))
         list_append(&busy_peers, &peer->busy);
@@ -166,16 +187,20 @@ bool net_poll(packet_handler *handler) {
     if (unlikely(net_has_backlog()))
         moved |= flush_busy_peers();
     if (unlikely(networked))
-        moved |= tcp_poll(handler, shm_is_watching());
+        moved |= (ofi_is_on ? ofi_poll : tcp_poll)(handler, shm_is_watching());
     return moved;
 }
 
 bool net_poll_all(packet_handler *handler) {
-    bool moved = networked && tcp_poll_all(handler);
+    bool moved = networked && (ofi_is_on ? ofi_poll_all : tcp_poll_all)(handler);
     moved |= shm_poll_all(handler);
     return net_poll(handler) || moved;
 }
 
 int64_t net_limit_sleep(int64_t limit) {
+    if (ofi_is_on) {
+        limit = ofi_limit_sleep(limit);
+        doorbell_watch(endpoint.events);
+    }
     return networked ? tcp_limit_sleep(limit) : limit;
 }

@@ -10,11 +10,14 @@ enum error net_start(void);
 /* Lets other jobs call this process, unless they can already. No thread may be asleep. */
 enum error net_open_outward(void);
 
-/* Whether packets may come over TCP. */
+/* Whether packets may come over the network. */
 bool net_has_sockets(void);
 
 /* Says that this job's ranks may hang up from now on. */
 void net_expect_hangups(void);
+
+/* Says that this process has finalised, and may not poll again before it exits. */
+void net_pause(void);
 
 /* Returns when what has been sent can no longer be lost. Drops what has not. */
 void net_stop(void);

@@ -5,6 +5,8 @@
 #include "boot/boot.h"
 #include "net/contact.h"
 #include "net/copy.h"
+#include "net/lane.h"
+#include "net/ofi.h"
 #include "net/shm.h"
 
 struct peer **peer_table;
@@ -16,7 +18,11 @@ struct peer *peer_create(int process) {
     bool shares_memory = process == boot_job.rank || (place.host == plan->host && !plan->tcp_only);
     struct peer *peer = memory_zeroed(1, sizeof *peer);
     peer->process = process;
-    peer->route = shares_memory ? ROUTE_SHM : ROUTE_TCP;
+    peer->route = shares_memory                    ? ROUTE_SHM
+                  : ofi_is_shared_with(place.host) ? ROUTE_OFI
+                                                   : ROUTE_TCP;
+    if (peer->route == ROUTE_OFI)
+        lane_create(peer);
     list_clear(&peer->busy);
     if (shares_memory)
         shm_open_link(peer, place.local);

@@ -6,7 +6,7 @@
 #include "net/chunks.h"
 #include "net/shuttles.h"
 
-enum route { ROUTE_SHM, ROUTE_TCP };
+enum route { ROUTE_SHM, ROUTE_TCP, ROUTE_OFI };
 
 enum watch {
     WATCH_NONE,
@@ -44,7 +44,8 @@ struct peer {
     struct sink sink;
     struct link busy; /* among the peers with a backlog */
     struct peer *next_known;
-    bool finalised; /* it has said so, and may hang up */
+    struct lane *lane; /* if the two have met over libfabric, or are to */
+    bool finalised;    /* it has said so, and may hang up */
 };
 
 /* Handles the start of a packet. payload is all length bytes of it, valid during the call; when it

@@ -107,9 +107,7 @@ int64_t stream_write(struct peer *peer) {
     return written;
 }
 
-/* Hands out the packets in some bytes, and returns how many are left of one that was cut off. */
-static int64_t cut_packets(struct peer *peer, const char *bytes, int64_t length,
-                           packet_handler *handler) {
+int64_t stream_cut(struct peer *peer, const char *bytes, int64_t length, packet_handler *handler) {
     while (length) {
         int64_t used = min64(length, peer->incoming);
         if (used) {
@@ -153,7 +151,7 @@ int64_t stream_read(struct connection *connection, packet_handler *handler) {
         got = recv(connection->fd, in_stage + held, (size_t)inject_shorten(room), 0);
         if (got > 0) {
             memcpy(in_stage, connection->unfinished, (size_t)held);
-            int64_t left = cut_packets(peer, in_stage, held + got, handler);
+            int64_t left = stream_cut(peer, in_stage, held + got, handler);
             memcpy(connection->unfinished, in_stage + held + got - left, (size_t)left);
             connection->held = (size_t)left;
         }

@@ -11,5 +11,8 @@ enum { STREAM_STAGE = 128 << 10 };
 int64_t stream_write(struct peer *peer);
 int64_t stream_read(struct connection *connection, packet_handler *handler);
 
+/* Hands out the packets in some bytes, and returns how many are left of one that was cut off. */
+int64_t stream_cut(struct peer *peer, const char *bytes, int64_t length, packet_handler *handler);
+
 /* Over all connections, since the start. */
 extern uint64_t stream_bytes_written, stream_bytes_read;

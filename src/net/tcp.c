@@ -8,27 +8,21 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "net/contact.h"
 #include "net/dial.h"
 #include "net/listen.h"
-#include "net/reminder.h"
+#include "net/meeting.h"
 #include "net/stream.h"
-
-#define BURST_GAP (20 * MICROSECONDS)
-#define HOLD_TIME (90 * MICROSECONDS)
 
 enum {
     EVENTS_PER_POLL = 64,
     POLLS_PER_SURVEY = 8, /* while one connection is doing all the talking */
     SPARING_POLLS = 8,
-    BURST_LIMIT = 64 << 10,
 };
 
 static bool hangups_expected;
-static unsigned polls;
 
 /* Reading the likeliest connection outright saves asking epoll first. */
 static struct connection *latest;
@@ -76,6 +70,8 @@ static void end(struct connection *connection) {
     if (peer->tcp->out == connection) {
         peer->tcp->out = NULL;
         peer->tcp->hung_up = true;
+        if (peer->lane)
+            meeting_end(peer);
     }
     if (latest == connection)
         latest = NULL;
@@ -98,29 +94,16 @@ bool tcp_flush(struct peer *peer) {
     bool sent = written > 0;
     /* After a failure, the next read finds the connection ended. */
     connection_watch_for_room(link->out, peer->backlog && written == 0);
-    link->held_back = 0;
-    link->written_in_poll = polls;
-    link->written_at = sent ? clock_now() : link->written_at;
+    burst_note_write(&link->burst, sent);
     return sent;
 }
 
-/* A burst is sends that follow a write with no poll in between. */
-bool tcp_hold_back(struct peer *peer, const struct transfer *transfer, void (*flush_all)(void)) {
-    struct tcp_link *link = peer->tcp;
-    if (!link || !link->out)
-        return false;
-    if (!link->held_back &&
-        (link->written_in_poll != polls || clock_now() - link->written_at > BURST_GAP))
-        return false;
-    link->held_back += (int64_t)sizeof(struct frame) + transfer->end - transfer->position;
-    return link->held_back < BURST_LIMIT && reminder_set(flush_all, HOLD_TIME);
-}
-
 static bool read_from(struct connection *connection, packet_handler *handler) {
-    int64_t got = stream_read(connection, handler);
+    bool has_notes = unlikely(connection->peer->lane) && meeting_has_notes(connection->peer);
+    int64_t got = has_notes ? meeting_read(connection) : stream_read(connection, handler);
     if (unlikely(got < 0)) {
         end(connection);
-    } else if (got) {
+    } else if (got && !has_notes) {
         latest_again = latest == connection;
         latest = connection;
     }
@@ -151,6 +134,8 @@ bool tcp_poll_all(packet_handler *handler) {
             listen_on_event(connection);
         }
         moved |= connection->state == CONNECTION_PROVEN;
+        if (connection->state == CONNECTION_PROVEN && connection->peer->lane)
+            meeting_begin(connection->peer);
     }
     if (unlikely(dial_is_pending()) && count < EVENTS_PER_POLL)
         dial_tick(0);
@@ -161,11 +146,15 @@ bool tcp_poll_all(packet_handler *handler) {
 
 NOINLINE bool tcp_poll(packet_handler *handler, bool sparingly) {
     static unsigned looks;
-    if (++polls % SPARING_POLLS && sparingly)
+    if (++burst_polls % SPARING_POLLS && sparingly)
         return false;
     if (latest && latest_again && ++looks % POLLS_PER_SURVEY)
         return read_from(latest, handler);
     return tcp_poll_all(handler);
+}
+
+bool tcp_carries_packets(void) {
+    return latest != NULL;
 }
 
 int64_t tcp_limit_sleep(int64_t limit) {
@@ -186,7 +175,6 @@ static void drain(struct connection *connection) {
 }
 
 void tcp_stop(void) {
-    reminder_stop();
     listen_stop();
     for (struct peer *peer = peer_known; peer; peer = peer->next_known) {
         if (peer->tcp)

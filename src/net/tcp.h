@@ -18,12 +18,11 @@ void tcp_stop(void);
 /* Writes some of the peer's backlog. Returns whether the socket took any. */
 bool tcp_flush(struct peer *peer);
 
-/* Says whether the transfer that has just joined the backlog should wait for more of its burst.
- * If so, flush_all is called within 100 microseconds, from another thread if need be. */
-bool tcp_hold_back(struct peer *peer, const struct transfer *transfer, void (*flush_all)(void));
-
 /* With sparingly, most calls do nothing, so that system calls do not slow local messages. */
 bool tcp_poll(packet_handler *handler, bool sparingly);
 bool tcp_poll_all(packet_handler *handler);
+
+/* Whether a connection that is still open has brought the latest ones. */
+bool tcp_carries_packets(void);
 
 int64_t tcp_limit_sleep(int64_t limit);

@@ -2,6 +2,8 @@
 
 #include "net/contact.h"
 #include "net/dial.h"
+#include "net/lane.h"
+#include "net/ofi.h"
 #include "net/stream.h"
 
 struct traffic traffic_sum(void) {
@@ -12,6 +14,11 @@ struct traffic traffic_sum(void) {
         traffic.balance.slots += peer->shm.out.count - peer->shm.in.count;
         traffic.total += (uint64_t)peer->shm.out.count + peer->shm.in.count;
         traffic.is_unsettled |= peer->backlog && peer->route != ROUTE_SHM;
+        if (peer->lane) {
+            traffic.balance.bytes += peer->lane->sent - peer->lane->taken;
+            traffic.total += peer->lane->sent + peer->lane->taken;
+        }
     }
+    traffic.is_unsettled |= ofi_is_unsettled();
     return traffic;
 }

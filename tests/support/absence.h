@@ -20,7 +20,7 @@ static inline int can_fetch(void) {
     int can = process_vm_readv((pid_t)sender.process, &here, 1, &there, 1, 0) == sizeof copy;
     MPI_Bcast(&can, 1, MPI_INT, 1, MPI_COMM_WORLD);
     const char *network = getenv("MUSTER_NET");
-    return can && !(network && strcmp(network, "tcp") == 0);
+    return can && (!network || strcmp(network, "auto") == 0);
 }
 
 /* Outside MPI, ranks signal through a file. */

@@ -1,0 +1,276 @@
+#include "net/meeting.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/settings.h"
+#include "boot/boot.h"
+#include "job/adapter.h"
+#include "net/contact.h"
+#include "net/lane.h"
+
+/* A peer may compute for as long as it likes, so time counts only in rounds that it answers. */
+#define ROUND_TIME (250 * MILLISECONDS)
+
+enum note_kind {
+    NOTE_GREETING,
+    NOTE_ROUND,   /* from the lower rank: is the other still trying? */
+    NOTE_TRYING,  /* the answer; the first comes unasked */
+    NOTE_OPEN,    /* from the lower rank */
+    NOTE_PACKETS, /* the last note: TCP carries our packets from here on */
+    NOTE_QUESTION,
+    NOTE_RECEIPT,
+};
+
+struct note {
+    uint32_t kind;
+    uint32_t cell_size;
+    uint64_t number; /* the secret, in a greeting; or a count of units */
+    struct endpoint_name name;
+};
+
+struct meeting {
+    struct link link; /* while it is pending */
+    struct peer *peer;
+    bool has_probed, peer_sends_packets, has_asked;
+    int rounds;
+    int64_t next_round; /* 0 while we wait for an answer */
+    uint64_t receipted; /* what we have confirmed to the peer */
+    uint64_t questioned;
+    size_t held;
+    struct note note; /* that is arriving */
+};
+
+static struct link pending = LIST_EMPTY(pending);
+static struct report own_fault;
+static bool has_succeeded, is_hopeless;
+static int open_questions;
+
+void meeting_note_fault(const struct report *fault) {
+    own_fault = *fault;
+}
+
+/* Each note is answered before the next follows, so the socket has room. If it has failed, the
+ * next read says so. */
+static void write_note(const struct peer *peer, struct note note) {
+    if (peer->tcp->out)
+        send(peer->tcp->out->fd, &note, sizeof note, MSG_NOSIGNAL);
+}
+
+static void say(const struct peer *peer, enum note_kind kind, uint64_t number) {
+    write_note(peer, (struct note){.kind = kind, .number = number});
+}
+
+static bool leads(const struct peer *peer) {
+    return boot_job.rank < peer->process;
+}
+
+void meeting_begin(struct peer *peer) {
+    if (peer->lane->meeting)
+        return;
+    struct meeting *meeting = peer->lane->meeting = memory_zeroed(1, sizeof *meeting);
+    meeting->peer = peer;
+    list_append(&pending, &meeting->link);
+    write_note(peer, (struct note){NOTE_GREETING, (uint32_t)cell_size, lane_secret, endpoint.name});
+}
+
+static void conclude(struct peer *peer, enum lane_state state) {
+    peer->lane->state = state;
+    has_succeeded |= state == LANE_OPEN;
+    list_leave(&peer->lane->meeting->link);
+}
+
+void meeting_end(struct peer *peer) {
+    if (peer->lane->meeting)
+        conclude(peer, LANE_CLOSED);
+}
+
+static void fall_back(struct peer *peer) {
+    if (peer->route != ROUTE_OFI)
+        return;
+    say(peer, NOTE_PACKETS, 0);
+    conclude(peer, LANE_CLOSED);
+    peer->route = ROUTE_TCP;
+}
+
+static void warn_once(const struct report *report) {
+    static bool has_warned;
+    char place[CARD_NAME_SIZE + 32];
+    snprintf(place, sizeof place, " from %s", process_describe(boot_job.rank));
+    if (!has_warned && boot_job.place.local == 0)
+        report_print(report, place);
+    has_warned = true;
+}
+
+/* For the recorded error. */
+static void give_up(struct peer *peer) {
+    struct report report;
+    report_fill(&report, 0, "TCP is used in place of the fast network", NULL, error_cause(),
+                error_fix());
+    if (fabric_is_demanded())
+        error_fatal(error_fix(), "%s", report.cause);
+    if (leads(peer))
+        warn_once(&report);
+    fall_back(peer);
+}
+
+static void on_greeting(struct peer *peer, struct note *note) {
+    struct lane *lane = peer->lane;
+    note->name.provider[sizeof note->name.provider - 1] = '\0';
+    if (!*endpoint.name.provider || !*note->name.provider) {
+        if (*note->name.provider && *own_fault.what)
+            warn_once(&own_fault);
+        fall_back(peer);
+    } else if (memcmp(&note->name, &endpoint.name, offsetof(struct endpoint_name, address)) != 0) {
+        error_set(ERROR_OTHER, "give all hosts the same libfabric and the same kind of addresses",
+                  "libfabric's provider is %s here, which cannot talk to the %s of %s",
+                  endpoint.name.provider, note->name.provider, process_describe(peer->process));
+        give_up(peer);
+    } else if (!endpoint_insert(&note->name, &lane->address)) {
+        error_set(ERROR_OTHER, "check that the hosts are on one fabric",
+                  "libfabric's provider %s refuses the address of %s (%s)", endpoint.name.provider,
+                  process_describe(peer->process), endpoint_failure());
+        give_up(peer);
+    } else {
+        lane->badge = note->number + (uint64_t)boot_job.rank;
+        lane->room = min64(cell_size, note->cell_size);
+        lane->state = LANE_GREETED;
+        if (!leads(peer))
+            say(peer, NOTE_TRYING, 0);
+    }
+}
+
+/* A rank that has reached nobody, and has failed once, does not spend that time again. */
+static void on_trying(struct peer *peer) {
+    struct meeting *meeting = peer->lane->meeting;
+    int64_t patience = setting_number(SETTING_CONNECT_TIMEOUT);
+    peer->lane->state = LANE_TRYING;
+    meeting->next_round = clock_now() + ROUND_TIME;
+    if (!is_hopeless && (!patience || meeting->rounds++ * ROUND_TIME / SECONDS < patience))
+        return;
+    is_hopeless = !has_succeeded;
+    error_set(ERROR_OTHER,
+              "check that the hosts are on one fabric, and that its interfaces have addresses",
+              "libfabric's provider %s cannot reach %s through %s (%s)", endpoint.name.provider,
+              process_describe(peer->process), endpoint.adapter,
+              *endpoint_failure() ? endpoint_failure() : "no answer");
+    give_up(peer);
+}
+
+static void on_note(struct peer *peer, struct note *note) {
+    struct lane *lane = peer->lane;
+    bool is_pending = !list_is_empty(&lane->meeting->link);
+    if (note->kind == NOTE_PACKETS) {
+        lane->meeting->peer_sends_packets = true;
+        fall_back(peer);
+    } else if (note->kind == NOTE_RECEIPT) {
+        lane->acknowledged = (uint64_t)max64((int64_t)lane->acknowledged, (int64_t)note->number);
+        peer->finalised |= boot_job.is_unattended;
+    } else if (note->kind == NOTE_QUESTION) {
+        open_questions += !lane->meeting->questioned;
+        lane->meeting->questioned = note->number;
+    } else if (!is_pending) {
+        return;
+    } else if (note->kind == NOTE_GREETING) {
+        on_greeting(peer, note);
+    } else if (note->kind == NOTE_ROUND) {
+        say(peer, NOTE_TRYING, 0);
+    } else if (note->kind == NOTE_TRYING) {
+        on_trying(peer);
+    } else {
+        conclude(peer, LANE_OPEN);
+    }
+}
+
+bool meeting_has_notes(const struct peer *peer) {
+    return !peer->lane->meeting->peer_sends_packets;
+}
+
+int64_t meeting_read(struct connection *connection) {
+    struct meeting *meeting = connection->peer->lane->meeting;
+    ssize_t got = recv(connection->fd, (char *)&meeting->note + meeting->held,
+                       sizeof meeting->note - meeting->held, 0);
+    if (got == 0)
+        errno = ECONNRESET;
+    if (got <= 0)
+        return errno == EAGAIN ? 0 : -1;
+    meeting->held = (meeting->held + (size_t)got) % sizeof meeting->note;
+    if (!meeting->held)
+        on_note(connection->peer, &meeting->note);
+    return got;
+}
+
+bool meeting_is_pending(void) {
+    return !list_is_empty(&pending) || open_questions;
+}
+
+static bool advance(struct meeting *meeting) {
+    struct peer *peer = meeting->peer;
+    const struct lane *lane = peer->lane;
+    if (leads(peer) && lane->was_heard) {
+        say(peer, NOTE_OPEN, 0);
+        conclude(peer, LANE_OPEN);
+        return true;
+    }
+    if (!meeting->has_probed && (lane->state == LANE_TRYING || lane->was_heard))
+        meeting->has_probed = lane_send_probe(peer);
+    if (meeting->next_round && clock_now() >= meeting->next_round) {
+        meeting->next_round = 0;
+        say(peer, NOTE_ROUND, 0);
+    }
+    return false;
+}
+
+static void give_receipt(struct peer *peer) {
+    peer->lane->meeting->receipted = peer->lane->taken;
+    say(peer, NOTE_RECEIPT, peer->lane->taken);
+}
+
+static void answer_questions(void) {
+    for (struct peer *peer = peer_known; peer; peer = peer->next_known) {
+        struct meeting *meeting = peer->lane ? peer->lane->meeting : NULL;
+        if (meeting && meeting->questioned &&
+            (peer->lane->taken >= meeting->questioned || peer->lane->state == LANE_CLOSED)) {
+            meeting->questioned = 0;
+            open_questions--;
+            give_receipt(peer);
+        }
+    }
+}
+
+bool meeting_advance(void) {
+    bool moved = false;
+    for (struct link *link = pending.next, *next; link != &pending; link = next) {
+        next = link->next;
+        moved |= advance((struct meeting *)link);
+    }
+    if (open_questions)
+        answer_questions();
+    return moved;
+}
+
+void meeting_give_receipts(void) {
+    for (struct peer *peer = peer_known; peer; peer = peer->next_known)
+        if (peer->route == ROUTE_OFI && peer->lane->meeting &&
+            (peer->lane->taken != peer->lane->meeting->receipted ||
+             (boot_job.is_unattended && !peer->lane->taken)))
+            give_receipt(peer);
+}
+
+bool meeting_collect_receipts(void) {
+    bool has_all = true;
+    for (struct peer *peer = peer_known; peer; peer = peer->next_known) {
+        struct lane *lane = peer->lane;
+        if (!lane || lane->state != LANE_OPEN || lane->acknowledged == lane->sent)
+            continue;
+        if (!lane->meeting->has_asked)
+            say(peer, NOTE_QUESTION, lane->sent);
+        lane->meeting->has_asked = true;
+        has_all = false;
+    }
+    return has_all;
+}
