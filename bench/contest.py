@@ -1,18 +1,31 @@
 """Times one case on every contender, in short alternating rounds."""
 
 import statistics
+import sys
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from cases import START, Case
 from mpis import MUSTER
-from runners import FLOOR, START_LIMIT, STEP_LIMIT, Failure, Runner, TooSlow
+from results import FAILED, FLOOR, LEFT_OUT, TOO_SLOW, Result
+from runners import START_LIMIT, Failure, Runner, is_crowded
 
-ROUND_SECONDS = 0.008
-START_UP_ROUNDS = 5
+ROUND_SECONDS = 0.006
+LEAST_ROUNDS = 3
+CASE_SECONDS = 1.0  # after which a case that has had its least rounds gets no more
 # After so many rounds, a peer that has always taken so many times the best peer's median is left
 # out: it cannot turn out to be the best.
-HOPELESS = ((2, 5.0), (4, 2.0))
+HOPELESS = ((2, 5.0), (3, 2.0))
+STRIKES = 3
+SPINNING = 10.0  # times the best peer's time, where ranks outnumber cores
+
+
+@dataclass(frozen=True)
+class Rules:
+    rounds: int
+    limit: float  # seconds that a peer may take for a round
+    patient: bool  # gives each case all its rounds, and each peer all the cases
 
 
 @dataclass
@@ -20,7 +33,7 @@ class Entry:
     runner: Runner
     steps: int = 0
     samples: list[float] = field(default_factory=list)  # seconds per operation
-    failure: Failure | None = None
+    absence: str = ""
 
     @property
     def is_peer(self) -> bool:
@@ -35,8 +48,8 @@ class Entry:
                 return seconds, operations
             self.steps = min(int(ROUND_SECONDS / seconds) + 1, self.steps * 100)
 
-    def take_sample(self, case: Case) -> None:
-        limit = STEP_LIMIT if self.is_peer else START_LIMIT
+    def take_sample(self, case: Case, peers_limit: float) -> None:
+        limit = peers_limit if self.is_peer else START_LIMIT
         try:
             if self.samples and self.steps > 1:
                 seconds, operations = self.runner.measure(case, self.steps, limit)
@@ -44,48 +57,55 @@ class Entry:
                 seconds, operations = self._calibrate(case, limit)
             self.samples.append(seconds / operations)
         except Failure as failure:
-            self.failure = failure
-            if not (self.is_peer and isinstance(failure, TooSlow)):
+            self.absence = failure.absence
+            if failure.absence == FAILED or not self.is_peer:
                 self.samples.clear()
+                cause = " ".join(str(failure).split())[:300]
+                print(f"{self.runner.name}, {case.name} {case.size_text}: {cause}", file=sys.stderr)
 
 
-@dataclass(frozen=True)
-class Result:
-    case: Case
-    medians: dict[str, float]  # seconds per operation, by contender
-    failures: dict[str, Failure]
-
-    @property
-    def best_peer(self) -> str | None:
-        peers = [name for name in self.medians if name not in (MUSTER, FLOOR)]
-        return min(peers, key=self.medians.__getitem__) if peers else None
-
-    @property
-    def ratio(self) -> float | None:
-        if self.best_peer is None or MUSTER not in self.medians:
-            return None
-        return self.medians[self.best_peer] / self.medians[MUSTER]
+def best_time(entries: Sequence[Entry]) -> float:
+    return min(statistics.median(peer.samples) for peer in entries if peer.is_peer and peer.samples)
 
 
 def is_hopeless(entry: Entry, entries: Sequence[Entry]) -> bool:
-    if not (entry.is_peer and entry.samples):
-        return False
-    best = min(statistics.median(peer.samples) for peer in entries if peer.is_peer and peer.samples)
-    return any(
-        len(entry.samples) >= rounds and min(entry.samples) > factor * best
+    return entry.is_peer and any(
+        len(entry.samples) >= rounds and min(entry.samples) > factor * best_time(entries)
         for rounds, factor in HOPELESS
     )
 
 
-def run_contest(case: Case, runners: Sequence[Runner], rounds: int) -> Result:
-    entries = [Entry(runner) for runner in runners if runner.takes(case)]
-    for number in range(min(rounds, START_UP_ROUNDS) if case.kernel == START else rounds):
+def judge(entry: Entry, entries: Sequence[Entry], case: Case) -> None:
+    """Peers that hang, and those that spin where ranks outnumber cores, would use up the run."""
+    runner = entry.runner
+    may_spin = is_crowded(case.ranks) and not runner.has_kept_up
+    if entry.samples and not (may_spin and min(entry.samples) > SPINNING * best_time(entries)):
+        runner.strikes, runner.has_kept_up = 0, True
+    elif entry.samples or entry.absence in (FAILED, TOO_SLOW):
+        runner.strikes += 1
+    if runner.strikes == STRIKES:
+        runner.stop()
+
+
+def run_contest(case: Case, runners: Sequence[Runner], rules: Rules) -> Result:
+    entries = [
+        Entry(runner, absence=LEFT_OUT if runner.strikes >= STRIKES else "")
+        for runner in runners
+        if runner.takes(case)
+    ]
+    deadline = time.monotonic() + CASE_SECONDS
+    for number in range(rules.rounds):
+        if number >= LEAST_ROUNDS and time.monotonic() > deadline and not rules.patient:
+            break
         first = number % max(len(entries), 1)
         for entry in entries[first:] + entries[:first]:
-            if not entry.failure and not is_hopeless(entry, entries):
-                entry.take_sample(case)
+            if not entry.absence and not is_hopeless(entry, entries):
+                entry.take_sample(case, rules.limit)
+    for entry in entries:
+        if entry.is_peer and not rules.patient:
+            judge(entry, entries, case)
     return Result(
         case,
         {entry.runner.name: statistics.median(entry.samples) for entry in entries if entry.samples},
-        {entry.runner.name: entry.failure for entry in entries if entry.failure},
+        {entry.runner.name: entry.absence for entry in entries if not entry.samples},
     )

@@ -111,9 +111,9 @@ static void barrier_step(const struct trial *trial, long step) {
 }
 
 static const struct kernel kernels[] = {
-    {"latency", prepare_ping_pong, ping_pong},
-    {"barrier", NULL, barrier_step},
-    {NULL, NULL, NULL},
+    {"latency", prepare_ping_pong, ping_pong, NULL},
+    {"barrier", NULL, barrier_step, NULL},
+    {0},
 };
 static const struct kernel *const tables[] = {kernels, NULL};
 

@@ -8,10 +8,8 @@ from pathlib import Path
 
 import mpis
 import report
-from cases import Case
-from contest import run_contest
 from mpis import MUSTER, Mpi
-from runners import Runner
+from results import Result
 
 FOREIGN = (("MPICH ABI", "mpich", "libmpi.so.12"), ("Open MPI ABI", "ompi", "libmpi.so.40"))
 MODULES = ("mpi", "mpi_f08")
@@ -35,24 +33,15 @@ def interfaces(build: Path) -> Iterator[Mpi]:
         yield replace(native, name=f"Fortran {module}", flags=flags)
 
 
-def run_interfaces(title: str, cases: Sequence[Case], runners: list[Runner], rounds: int) -> bool:
-    """Prints each one's time, and how far it is above native C. Says whether all gave times."""
-    names = [runner.name for runner in runners if runner.name != MUSTER]
-    print(f"\n### {title}\n")
-    report.print_cells(["Case", "Size", "Native C", *names])
-    report.print_cells(["---", *["---:"] * (len(names) + 2)])
-    succeeded = len(names) < len(runners)  # native C was built
-    try:
-        for case in cases:
-            result = run_contest(case, runners, rounds)
-            cells = [case.row.name, case.size_text, report.time_of(result, MUSTER)]
-            for name in names:
-                cells.append(report.time_of(result, name))
-                if name in result.medians and MUSTER in result.medians:
-                    cells[-1] += f" ({result.medians[name] / result.medians[MUSTER] - 1:+.0%})"
-            report.print_cells(cells)
-            succeeded &= not result.failures
-    finally:
-        for runner in runners:
-            runner.stop()
-    return succeeded
+def heading(title: str, names: Sequence[str]) -> str:
+    return f"\n### {title}\n\n{report.head(['Case', 'Size', 'Native C', *names])}"
+
+
+def row(result: Result, names: Sequence[str]) -> str:
+    """Each one's time, and how far it is above native C."""
+    cells = [result.case.name, result.case.size_text, report.time_of(result, MUSTER)]
+    for name in names:
+        cells.append(report.time_of(result, name))
+        if name in result.medians and MUSTER in result.medians:
+            cells[-1] += f" ({result.medians[name] / result.medians[MUSTER] - 1:+.0%})"
+    return report.line(cells)

@@ -27,12 +27,12 @@ int main(int argc, char **argv) {
     if (argc != 4)
         fail("this program is run by run.py");
     if (shares || strcmp(argv[1], "serve") == 0) {
-        const struct kernel *tables[] = {pair_kernels, collective_kernels, onesided_kernels,
-                                         file_kernels, thread_kernels,     spawn_kernels,
-                                         NULL};
+        const struct kernel *tables[] = {pair_kernels,     mode_kernels,       queue_kernels,
+                                         datatype_kernels, collective_kernels, reduction_kernels,
+                                         creation_kernels, onesided_kernels,   file_kernels,
+                                         thread_kernels,   process_kernels,    NULL};
         files_use_folder(argv[2]);
         serve(argv[2], argv[3], rank, ranks, tables, barrier);
-        onesided_finish();
         files_close();
     } else {
         int one = 1, sum = 0;

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cases import FABRIC, MEMORY, TCP
+
 PEERS_VARIABLE = "BENCH_PEERS"
 MUSTER = "Muster"
 TUNED = "Open MPI 5 tuned"
@@ -17,6 +19,9 @@ HERE = Path(__file__).resolve().parent
 FLOOR_SOURCES = [HERE / "floor_main.c", HERE / "serve.c"]
 MPI_SOURCES = [HERE / "mpi_main.c", *sorted(set(HERE.glob("*.c")) - set(HERE.glob("*_main.c")))]
 TUNING = "--mca pml ob1 --mca btl sm,self --mca smsc ^cma --mca coll_xhc_priority 90"
+OPEN_MPI_FABRIC = (
+    "-x FI_PROVIDER=tcp --mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include tcp,tcp;ofi_rxm"
+)
 
 
 @dataclass(frozen=True)
@@ -26,10 +31,17 @@ class Mpi:
     flags: tuple[str, ...]  # that compile and link a program
     one_host: tuple[str, ...]  # the command, up to the rank count
     over_tcp: tuple[str, ...]  # the same, up to the list of hosts; empty if it takes no part
+    over_fabric: tuple[str, ...]  # the same, through libfabric's TCP provider
 
-    def launcher(self, ranks: int, hosts: Sequence[str]) -> list[str]:
-        start = [*self.over_tcp, ",".join(hosts)] if hosts else self.one_host
-        return [*start, "-n", str(ranks)]
+    def _command(self, network: str) -> tuple[str, ...]:
+        return {MEMORY: self.one_host, TCP: self.over_tcp, FABRIC: self.over_fabric}[network]
+
+    def speaks(self, network: str) -> bool:
+        return bool(self._command(network))
+
+    def launcher(self, network: str, ranks: int, hosts: Sequence[str]) -> list[str]:
+        """Ranks are dealt out to the hosts in turn."""
+        return [*self._command(network), *([",".join(hosts)] if hosts else []), "-n", str(ranks)]
 
 
 def output_of(*command: str | Path) -> str:
@@ -49,29 +61,36 @@ def flags_of(launcher: Path, query: str) -> tuple[str, ...]:
 
 def muster(build: Path) -> Mpi:
     launcher = build / "bin" / "mpiexec"
-    command = (str(launcher),)
-    return Mpi(MUSTER, build, flags_of(launcher, "-show"), command, (*command, "--host"))
+    tcp = (str(launcher), "--map-by", "node", "--oversubscribe", "--host")
+    fabric = ("env", "MUSTER_NET=ofi", "FI_PROVIDER=tcp", *tcp)
+    return Mpi(MUSTER, build, flags_of(launcher, "-show"), (str(launcher),), tcp, fabric)
 
 
 def open_mpi(launcher: Path, major: str) -> Iterator[Mpi]:
     command: tuple[str, ...] = (str(launcher), "--allow-run-as-root", "--oversubscribe")
-    tcp = (*command, *shlex.split("--map-by node --mca pml ob1 --mca btl tcp,self --host"))
+    # Debian's settings forbid the only one-sided component of version 4 that works over TCP.
+    hosts = ("--mca", "osc", "^ucx", "--map-by", "node", "--host")
+    memory = "vader" if major == "4" else "sm"
+    tcp = (*command, *f"--mca pml ob1 --mca btl tcp,{memory},self".split(), *hosts)
+    fabric = (*command, *OPEN_MPI_FABRIC.split(), *hosts)
     # It reaches spawned processes over TCP, and one-host jobs may have only the loopback.
     command = (*command, "--mca", "btl_tcp_if_include", "lo")
-    mpi = Mpi(
-        f"Open MPI {major}", launcher.parents[1], flags_of(launcher, "--showme"), command, tcp
-    )
+    flags = flags_of(launcher, "--showme")
+    mpi = Mpi(f"Open MPI {major}", launcher.parents[1], flags, command, tcp, fabric)
     yield mpi
     if major == "5":
-        yield replace(mpi, name=TUNED, one_host=(*command, *TUNING.split()), over_tcp=())
+        tuned = (*command, *TUNING.split())
+        yield replace(mpi, name=TUNED, one_host=tuned, over_tcp=(), over_fabric=())
 
 
 def mpich(launcher: Path, major: str) -> Mpi:
     tcp = ("env", "UCX_TLS=tcp,self", "FI_PROVIDER=tcp", str(launcher), "-hosts")
+    has_fabric = re.search(r"Device:.*ofi", output_of(launcher.with_name("mpichversion")))
+    fabric = ("env", "MPIR_CVAR_CH4_NETMOD=ofi", *tcp) if has_fabric else ()
     prefix, flags = launcher.parents[1], flags_of(launcher, "-show")
     if flags and (prefix / "lib/libmpi.so.12").exists():  # conda's wrapper sets no search path
         flags = (*flags, f"-Wl,-rpath,{prefix}/lib")
-    return Mpi(f"MPICH {major}", prefix, flags, (str(launcher),), tcp)
+    return Mpi(f"MPICH {major}", prefix, flags, (str(launcher),), tcp, fabric)
 
 
 def intel_mpi(launcher: Path, others: Sequence[Mpi]) -> Mpi:
@@ -84,8 +103,16 @@ def intel_mpi(launcher: Path, others: Sequence[Mpi]) -> Mpi:
         flags = (*headers, f"{prefix}/lib/libmpi.so.12", f"-Wl,-rpath,{prefix}/lib")
     command = ("env", f"I_MPI_ROOT={prefix}", f"FI_PROVIDER_PATH={prefix}/lib")
     shm = (*command, "I_MPI_FABRICS=shm", str(launcher))
-    tcp = (*command, "I_MPI_FABRICS=ofi", "FI_PROVIDER=tcp", str(launcher), "-ppn", "1", "-hosts")
-    return Mpi("Intel MPI", prefix, flags, shm, tcp)
+    tcp = (
+        *command,
+        "I_MPI_FABRICS=shm:ofi",
+        "FI_PROVIDER=tcp",
+        str(launcher),
+        "-ppn",
+        "1",
+        "-hosts",
+    )
+    return Mpi("Intel MPI", prefix, flags, shm, tcp, tcp)
 
 
 def launchers() -> Iterator[Path]:

@@ -1,206 +1,195 @@
-/* Point-to-point kernels. The ranks work in pairs, all pairs at once. */
-#include <mpi.h>
-#include <stdlib.h>
+/* Patterns of ordinary sends and receives. */
+#include "pairs.h"
 
-#include "kernels.h"
+#include "clock.h"
 
-enum { WIDEST_WINDOW = 64, WINDOW_BYTES = 16 << 20, DEEPEST_QUEUE = 1 << 17, SIGNAL_TAG = 0 };
+enum { WIDEST_WINDOW = 64, WINDOW_BYTES = 16 << 20, FLOOD = 1024, FLOOD_BYTES = 8 << 20 };
 
-static MPI_Request requests[DEEPEST_QUEUE];
-
-static int partner(const struct trial *trial) {
-    return trial->partner < 0 ? MPI_PROC_NULL : trial->partner;
-}
-
-static void signal_partner(const struct trial *trial) {
-    MPI_Send(NULL, 0, MPI_BYTE, partner(trial), SIGNAL_TAG, MPI_COMM_WORLD);
-}
-
-static void await_partner(const struct trial *trial) {
-    MPI_Recv(NULL, 0, MPI_BYTE, partner(trial), SIGNAL_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-}
-
-static void check_received(const struct trial *trial, size_t offset, size_t size, double value) {
-    if (trial->partner >= 0)
-        payload_check(trial->in + offset, size, value);
-}
-
-/* ---- Ping-pong: the time of one message, one way ---- */
-
-/* Every layout holds data at the start of each cache line that it spans. */
-static struct {
-    MPI_Datatype type;
-    int count, is_derived;
-    size_t span;
-} layout;
-
-static void use_layout(struct trial *trial, MPI_Datatype type, size_t count, size_t span) {
-    if (layout.is_derived)
-        MPI_Type_free(&layout.type);
-    layout.is_derived = type != MPI_BYTE;
-    layout.type = type;
-    layout.count = (int)count;
-    layout.span = span;
-    if (layout.is_derived)
-        MPI_Type_commit(&layout.type);
-    trial_reserve(trial, span, span);
-    trial->operations = 2;
-}
-
-static void prepare_contiguous(struct trial *trial) {
-    use_layout(trial, MPI_BYTE, trial->size, trial->size);
-}
-
-static void prepare_vector(struct trial *trial, int block) {
-    MPI_Datatype type;
-    trial->size -= trial->size % (block * sizeof(double));
-    MPI_Type_vector((int)(trial->size / sizeof(double)) / block, block, 2 * block, MPI_DOUBLE,
-                    &type);
-    use_layout(trial, type, 1, 2 * trial->size);
-}
-
-/* Every other double. */
-static void prepare_strided(struct trial *trial) {
-    prepare_vector(trial, 1);
-}
-
-/* Every other group of four doubles. */
-static void prepare_blocks(struct trial *trial) {
-    prepare_vector(trial, 4);
-}
-
-struct particle {
-    double position[3];
-    int id;
-    double charge;
-    char kind;
-    double scratch[2]; /* not sent */
-};
-_Static_assert(sizeof(struct particle) == LINE, "a particle starts each line");
-
-/* The size is that of the array of particles. */
-static void prepare_struct(struct trial *trial) {
-    int lengths[] = {3, 1, 1, 1};
-    MPI_Aint offsets[] = {offsetof(struct particle, position), offsetof(struct particle, id),
-                          offsetof(struct particle, charge), offsetof(struct particle, kind)};
-    MPI_Datatype types[] = {MPI_DOUBLE, MPI_INT, MPI_DOUBLE, MPI_CHAR}, fields, particle;
-    MPI_Type_create_struct(4, lengths, offsets, types, &fields);
-    MPI_Type_create_resized(fields, 0, sizeof(struct particle), &particle);
-    MPI_Type_free(&fields);
-    trial->size -= trial->size % sizeof(struct particle);
-    use_layout(trial, particle, trial->size / sizeof(struct particle), trial->size);
-}
+static MPI_Request requests[FLOOD];
 
 static void ping_pong(const struct trial *trial, long step) {
-    for (int turn = 0; turn < 2; turn++) {
-        if (turn != trial->leads) {
-            payload_write(trial->out, layout.span, (double)step);
-            MPI_Send(trial->out, layout.count, layout.type, partner(trial), 1, MPI_COMM_WORLD);
-        } else {
-            MPI_Recv(trial->in, layout.count, layout.type, partner(trial), 1, MPI_COMM_WORLD,
-                     MPI_STATUS_IGNORE);
-            check_received(trial, 0, layout.span, (double)step);
-        }
-    }
+    ping_pong_with(trial, step, send_plain, receive_plain);
 }
 
-/* ---- Stream: the time per message in a window of nonblocking ones ---- */
+/* ---- Windows of nonblocking messages: the time per message ---- */
 
-static void prepare_stream(struct trial *trial) {
-    size_t window = trial->size ? WINDOW_BYTES / trial->size : WIDEST_WINDOW;
-    trial->operations = window > WIDEST_WINDOW ? WIDEST_WINDOW : window ? (int)window : 1;
+static void prepare_window(struct trial *trial, size_t most_messages, size_t most_bytes) {
+    size_t messages = trial->size ? most_bytes / trial->size : most_messages;
+    trial->operations = (int)(messages > most_messages ? most_messages : messages ? messages : 1);
     trial_reserve(trial, trial->operations * trial->size, trial->operations * trial->size);
 }
 
-static void stream(const struct trial *trial, long step) {
+static void send_window(const struct trial *trial, long step, MPI_Request *window) {
     size_t size = trial->size;
     for (int i = 0; i < trial->operations; i++) {
-        if (trial->leads) {
-            payload_write(trial->out + i * size, size, (double)(step + i));
-            MPI_Isend(trial->out + i * size, (int)size, MPI_BYTE, partner(trial), 1, MPI_COMM_WORLD,
-                      &requests[i]);
-        } else {
-            MPI_Irecv(trial->in + i * size, (int)size, MPI_BYTE, partner(trial), 1, MPI_COMM_WORLD,
-                      &requests[i]);
-        }
+        payload_write(trial->out + i * size, size, (double)(step + i));
+        MPI_Isend(trial->out + i * size, (int)size, MPI_BYTE, partner(trial), DATA_TAG,
+                  MPI_COMM_WORLD, &window[i]);
     }
+}
+
+static void post_window(const struct trial *trial) {
+    for (int i = 0; i < trial->operations; i++)
+        MPI_Irecv(trial->in + i * trial->size, (int)trial->size, MPI_BYTE, partner(trial), DATA_TAG,
+                  MPI_COMM_WORLD, &requests[i]);
+}
+
+static void check_window(const struct trial *trial, long step) {
+    for (int i = 0; i < trial->operations; i++)
+        check_received(trial, i * trial->size, trial->size, (double)(step + i));
+}
+
+static void await_all(const struct trial *trial) {
     MPI_Waitall(trial->operations, requests, MPI_STATUSES_IGNORE);
+}
+
+static void await_each(const struct trial *trial) {
+    for (int i = 0, which = 0; i < trial->operations; i++)
+        MPI_Waitany(trial->operations, requests, &which, MPI_STATUS_IGNORE);
+}
+
+static void (*await_window)(const struct trial *trial);
+
+static void prepare_stream(struct trial *trial) {
+    prepare_window(trial, WIDEST_WINDOW, WINDOW_BYTES);
+    await_window = trial_has(trial, "waitany") ? await_each : await_all;
+}
+
+static void stream(const struct trial *trial, long step) {
     if (trial->leads) {
+        send_window(trial, step, requests);
+        await_window(trial);
         await_partner(trial);
         return;
     }
-    for (int i = 0; i < trial->operations; i++)
-        check_received(trial, i * size, size, (double)(step + i));
+    post_window(trial);
+    await_window(trial);
+    check_window(trial, step);
     signal_partner(trial);
 }
 
-/* ---- Queues: the time per message, where the size is the depth of the queue ---- */
-
-static void prepare_queue(struct trial *trial) {
-    if (trial->size > DEEPEST_QUEUE)
-        fail("the queue is too deep");
-    trial->operations = (int)trial->size;
-    trial_reserve(trial, trial->size * sizeof(double), trial->size * sizeof(double));
+static void stream_both_ways(const struct trial *trial, long step) {
+    post_window(trial);
+    send_window(trial, step, requests + trial->operations);
+    MPI_Waitall(2 * trial->operations, requests, MPI_STATUSES_IGNORE);
+    check_window(trial, step);
 }
 
-/* A prime above every depth visits each position once, in no order that favours a list's end. */
-static int scattered(const struct trial *trial, int i) {
-    return (int)(i * 2654435761LL % trial->operations);
+static void prepare_flood(struct trial *trial) {
+    prepare_window(trial, FLOOD, FLOOD_BYTES);
 }
 
-static void check_queue(const struct trial *trial, long step) {
-    for (int i = 0; i < trial->operations; i++)
-        check_received(trial, i * sizeof(double), sizeof(double), (double)(step + i));
-}
-
-static void posted_queue(const struct trial *trial, long step) {
+/* Every message arrives before its receive. */
+static void flood(const struct trial *trial, long step) {
     if (trial->leads) {
-        await_partner(trial);
-        for (int i = 0; i < trial->operations; i++) {
-            int slot = scattered(trial, i);
-            double value = (double)(step + slot);
-            MPI_Send(&value, 1, MPI_DOUBLE, partner(trial), 1 + slot, MPI_COMM_WORLD);
-        }
-        return;
-    }
-    for (int i = 0; i < trial->operations; i++)
-        MPI_Irecv((double *)trial->in + i, 1, MPI_DOUBLE, partner(trial), 1 + i, MPI_COMM_WORLD,
-                  &requests[i]);
-    signal_partner(trial);
-    MPI_Waitall(trial->operations, requests, MPI_STATUSES_IGNORE);
-    check_queue(trial, step);
-}
-
-static void unexpected_queue(const struct trial *trial, long step) {
-    if (trial->leads) {
-        double *values = (double *)trial->out;
-        for (int i = 0; i < trial->operations; i++) {
-            values[i] = (double)(step + i);
-            MPI_Isend(&values[i], 1, MPI_DOUBLE, partner(trial), 1 + i, MPI_COMM_WORLD,
-                      &requests[i]);
-        }
+        send_window(trial, step, requests);
         signal_partner(trial);
-        MPI_Waitall(trial->operations, requests, MPI_STATUSES_IGNORE);
+        await_all(trial);
         await_partner(trial);
         return;
     }
     await_partner(trial);
-    for (int i = 0; i < trial->operations; i++) {
-        int slot = scattered(trial, i);
-        MPI_Recv((double *)trial->in + slot, 1, MPI_DOUBLE, partner(trial), 1 + slot,
-                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    }
-    check_queue(trial, step);
+    post_window(trial);
+    await_all(trial);
+    check_window(trial, step);
     signal_partner(trial);
 }
 
+/* ---- All ranks together ---- */
+
+static void prepare_two_blocks(struct trial *trial) {
+    trial_reserve(trial, 2 * trial->size, 2 * trial->size);
+}
+
+static int neighbour(const struct trial *trial, int side) {
+    return (trial->rank + (side ? 1 : trial->ranks - 1)) % trial->ranks;
+}
+
+static void shift(const struct trial *trial, long step) {
+    int size = (int)trial->size;
+    payload_write(trial->out, size, (double)(step + trial->rank));
+    MPI_Sendrecv(trial->out, size, MPI_BYTE, neighbour(trial, 1), DATA_TAG, trial->in, size,
+                 MPI_BYTE, neighbour(trial, 0), DATA_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    payload_check(trial->in, size, (double)(step + neighbour(trial, 0)));
+}
+
+static void shift_in_place(const struct trial *trial, long step) {
+    payload_write(trial->out, trial->size, (double)(step + trial->rank));
+    MPI_Sendrecv_replace(trial->out, (int)trial->size, MPI_BYTE, neighbour(trial, 1), DATA_TAG,
+                         neighbour(trial, 0), DATA_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    payload_check(trial->out, trial->size, (double)(step + neighbour(trial, 0)));
+}
+
+static void halo(const struct trial *trial, long step) {
+    size_t size = trial->size;
+    for (int side = 0; side < 2; side++)
+        MPI_Irecv(trial->in + side * size, (int)size, MPI_BYTE, neighbour(trial, side),
+                  DATA_TAG + side, MPI_COMM_WORLD, &requests[side]);
+    for (int side = 0; side < 2; side++) {
+        payload_write(trial->out + side * size, size, (double)(step + trial->rank));
+        MPI_Isend(trial->out + side * size, (int)size, MPI_BYTE, neighbour(trial, side),
+                  DATA_TAG + !side, MPI_COMM_WORLD, &requests[2 + side]);
+    }
+    MPI_Waitall(4, requests, MPI_STATUSES_IGNORE);
+    for (int side = 0; side < 2; side++)
+        payload_check(trial->in + side * size, size, (double)(step + neighbour(trial, side)));
+}
+
+/* Rank 0 takes a result from each worker, in any order, and then hands each the next task. */
+static void farm(const struct trial *trial, long step) {
+    int size = (int)trial->size;
+    if (trial->rank > 0) {
+        payload_write(trial->out, size, (double)(step + trial->rank));
+        MPI_Send(trial->out, size, MPI_BYTE, 0, DATA_TAG, MPI_COMM_WORLD);
+        MPI_Recv(NULL, 0, MPI_BYTE, 0, SIGNAL_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
+    for (int i = 1; i < trial->ranks; i++) {
+        MPI_Status status;
+        MPI_Recv(trial->in, size, MPI_BYTE, MPI_ANY_SOURCE, DATA_TAG, MPI_COMM_WORLD, &status);
+        payload_check(trial->in, size, (double)(step + status.MPI_SOURCE));
+    }
+    for (int worker = 1; worker < trial->ranks; worker++)
+        MPI_Send(NULL, 0, MPI_BYTE, worker, SIGNAL_TAG, MPI_COMM_WORLD);
+}
+
+/* ---- Overlap: one side computes between starting a transfer and waiting for it ---- */
+
+#define COMPUTING_SECONDS_PER_BYTE 2e-10 /* about as long as a transfer takes */
+
+static int computes;
+
+/* The sender computes, or by option the "receiver". */
+static void prepare_overlap(struct trial *trial) {
+    trial_reserve(trial, trial->size, trial->size);
+    computes = trial->leads != trial_has(trial, "receiver");
+}
+
+static void overlap(const struct trial *trial, long step) {
+    if (trial->leads)
+        send_window(trial, step, requests);
+    else
+        post_window(trial);
+    /* So a send finds its receive posted, and a receiver has seen the send's first packet. */
+    MPI_Sendrecv(NULL, 0, MPI_BYTE, partner(trial), SIGNAL_TAG, NULL, 0, MPI_BYTE, partner(trial),
+                 SIGNAL_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    double end = seconds_now() + (double)trial->size * COMPUTING_SECONDS_PER_BYTE;
+    while (computes && seconds_now() < end)
+        continue;
+    await_all(trial);
+    if (!trial->leads)
+        check_window(trial, step);
+}
+
 const struct kernel pair_kernels[] = {
-    {"latency", prepare_contiguous, ping_pong},
-    {"strided", prepare_strided, ping_pong},
-    {"blocks", prepare_blocks, ping_pong},
-    {"struct", prepare_struct, ping_pong},
-    {"stream", prepare_stream, stream},
-    {"posted", prepare_queue, posted_queue},
-    {"unexpected", prepare_queue, unexpected_queue},
-    {NULL, NULL, NULL},
+    {"latency", prepare_ping_pong, ping_pong, NULL},
+    {"stream", prepare_stream, stream, NULL},
+    {"both_ways", prepare_stream, stream_both_ways, NULL},
+    {"flood", prepare_flood, flood, NULL},
+    {"shift", prepare_two_blocks, shift, NULL},
+    {"shift_in_place", prepare_two_blocks, shift_in_place, NULL},
+    {"halo", prepare_two_blocks, halo, NULL},
+    {"farm", prepare_two_blocks, farm, NULL},
+    {"overlap", prepare_overlap, overlap, NULL},
+    {0},
 };

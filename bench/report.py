@@ -1,59 +1,68 @@
-"""Writes results as Markdown tables, a row at a time."""
+"""Results as rows of Markdown tables."""
 
-import statistics
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
-from contest import Result
 from mpis import MUSTER
-from runners import FLOOR, TooSlow
+from results import FLOOR, Result, geometric_mean
+
+WORDS = ("Case", "Set", "Which", "Family", "Place", "Peer")  # the columns that hold no figures
 
 
 def figure(value: float) -> str:
     return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"
 
 
+def ratio_text(ratio: float | None) -> str:
+    return f"{ratio:,.2f}" if ratio else ""
+
+
 def time_of(result: Result, name: str | None) -> str:
     if name in result.medians:
         return figure(result.medians[name] * 1e6)
-    if name in result.failures:
-        return "too slow" if isinstance(result.failures[name], TooSlow) else "failed"
-    return ""
+    return result.absences.get(name or "", "")
+
+
+def line(cells: Sequence[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
 
 
 def print_cells(cells: Sequence[str]) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
+    print(line(cells), flush=True)
 
 
-def print_heading(title: str, further_columns: Sequence[str]) -> None:
+def head(columns: Sequence[str]) -> str:
+    return f"{line(columns)}\n{line(['---' if name in WORDS else '---:' for name in columns])}"
+
+
+def heading(title: str, further_columns: Sequence[str]) -> str:
     columns = ["Case", "Size", "Ranks", MUSTER, "Best peer", "Which", "Ratio", FLOOR]
-    columns += further_columns
-    print(f"\n### {title}\n")
-    print_cells(columns)
-    print_cells(["---" if column in ("Case", "Which") else "---:" for column in columns])
+    return f"\n### {title}\n\n{head([*columns, *further_columns])}"
 
 
-def print_row(result: Result, further_columns: Sequence[str]) -> None:
+def row(result: Result, further_columns: Sequence[str]) -> str:
     case, peer = result.case, result.best_peer
-    print_cells(
-        [case.row.name, case.size_text, str(case.ranks)]
-        + [time_of(result, MUSTER), time_of(result, peer), peer or ""]
-        + [f"{result.ratio:.2f}" if result.ratio else ""]
+    return line(
+        [case.name, case.size_text, str(case.ranks)]
+        + [time_of(result, MUSTER), time_of(result, peer), peer or "", ratio_text(result.ratio)]
         + [time_of(result, name) for name in (FLOOR, *further_columns)]
     )
 
 
-def print_summary(results: Sequence[Result]) -> None:
-    ratios = [result.ratio for result in results if result.ratio]
-    if ratios:
-        mean = statistics.geometric_mean(ratios)
-        print(
-            f"\nGeometric mean of {len(ratios)} ratios: **{mean:.2f}**."
-            f" Muster is slower in {sum(ratio < 1 for ratio in ratios)}."
+def losses(results: Sequence[Result]) -> list[Result]:
+    """The worst first. A case in which only Muster has no time is the worst of all."""
+    lost = [result for result in results if result.best_peer and (result.ratio or 0) < 1]
+    return sorted(lost, key=lambda result: result.ratio or 0)
+
+
+def summary(results: Sequence[Result]) -> Iterator[str]:
+    if mean := geometric_mean(result.ratio for result in results):
+        count = sum(bool(result.ratio) for result in results)
+        yield (
+            f"\nGeometric mean of {count} ratios: **{mean:.2f}**."
+            f" Muster is slower in {len(losses(results))}."
         )
-    failures: dict[str, list[Result]] = {}
-    for result in results:
-        for name in result.failures.keys() - result.medians.keys():
-            failures.setdefault(name, []).append(result)
-    for name, failed in sorted(failures.items()):
-        cause = " ".join(str(failed[0].failures[name]).split())[:300]
-        print(f"\n{name} gave no time in {len(failed)} of {len(results)} cases. First: {cause}")
+    absences = Counter(item for result in results for item in result.absences.items())
+    if absences:
+        notes = (f"{name} in {count} ({why})" for (name, why), count in sorted(absences.items()))
+        yield f"\nCases with no time: {', '.join(notes)}."

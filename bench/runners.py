@@ -12,14 +12,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import START, Case
+from cases import MEMORY, OUTPUT, START, TCP, Case
 from mpis import Mpi
+from results import FAILED, FLOOR, LACKING, TOO_SLOW
 from sites import Site
 
-FLOOR = "Floor"
 START_LIMIT = 30.0
-# Peers that spin without yielding can take minutes when ranks outnumber cores.
-STEP_LIMIT = 2.0
 
 Commands = list[list[str]]
 
@@ -27,9 +25,15 @@ Commands = list[list[str]]
 class Failure(Exception):
     """A job gave no measurement."""
 
+    absence = FAILED
+
 
 class TooSlow(Failure):
-    pass
+    absence = TOO_SLOW
+
+
+class Lacking(Failure):
+    absence = LACKING
 
 
 def end_processes(folder: Path) -> None:
@@ -40,11 +44,26 @@ def end_processes(folder: Path) -> None:
                 os.kill(int(arguments.parent.name), signal.SIGKILL)
 
 
+def end_job(launcher: subprocess.Popen[bytes], patience: float) -> None:
+    """A launcher that is asked first removes its MPI's files."""
+    for stop in (launcher.terminate, launcher.kill):
+        try:
+            launcher.wait(patience)
+        except subprocess.TimeoutExpired:
+            stop()
+            patience = 2
+    launcher.wait()
+
+
+def is_crowded(ranks: int) -> bool:
+    return ranks > len(os.sched_getaffinity(0))
+
+
 def cpus_for(ranks: int) -> str:
     """The CPU of each rank and, where there are enough, of each rank's second thread."""
     cpus = sorted(os.sched_getaffinity(0))
     wanted = 2 * ranks if 2 * ranks <= len(cpus) else ranks
-    return ",".join(map(str, cpus[:wanted])) if ranks <= len(cpus) else "any"
+    return "any" if is_crowded(ranks) else ",".join(map(str, cpus[:wanted]))
 
 
 class Job:
@@ -55,9 +74,10 @@ class Job:
         self.folder = Path(tempfile.mkdtemp(dir=work))
         self.pipes = [self._make_pipe(str(rank)) for rank in range(ranks)]
         self.results = self._make_pipe("results")
-        with (self.folder / "log").open("w") as log:
+        self.output = self.folder / "output"
+        with (self.folder / "log").open("w") as log, self.output.open("a") as output:
             self.processes = [
-                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=log)
                 for command in commands(self.folder)
             ]
 
@@ -84,25 +104,36 @@ class Job:
         if len({tuple(answer[2:]) for answer in answers}) != hosts:
             raise Failure(f"the ranks are not on {hosts} hosts")
 
+    def _await_output(self, size: int, limit: float) -> float:
+        """The time at which the launcher had passed it all on."""
+        deadline = time.monotonic() + limit
+        while self.output.stat().st_size < size:
+            if time.monotonic() > deadline:
+                raise TooSlow(f"output is missing after {limit:g} s")
+            time.sleep(50e-6)
+        end = time.monotonic()
+        if len(self.output.read_bytes().replace(b"\r", b"")) != size:
+            raise Failure("the output arrived wrong")
+        return end
+
     def measure(self, case: Case, steps: int, limit: float) -> tuple[float, int]:
         """Seconds per step, from the first rank's start to the last one's end; its operations."""
+        os.truncate(self.output, 0)
         for pipe in self.pipes:
             os.write(pipe, f"{case.kernel} {case.size} {steps}\n".encode())
         starts, ends, operations = zip(*self._answers(limit), strict=True)
-        return (max(map(float, ends)) - min(map(float, starts))) / steps, int(operations[0])
+        if operations[0] == "0":
+            raise Lacking
+        end = max(map(float, ends))
+        if case.kernel == OUTPUT:
+            end = self._await_output(self.ranks * steps * case.size, limit)
+        return (end - min(map(float, starts))) / steps, int(operations[0])
 
     def end(self, patience: float) -> None:
         for pipe in self.pipes:
             os.close(pipe)
         for process in self.processes:
-            # A launcher that is asked first removes its MPI's files.
-            for stop in (process.terminate, process.kill):
-                try:
-                    process.wait(patience)
-                except subprocess.TimeoutExpired:
-                    stop()
-                    patience = 2
-            process.wait()
+            end_job(process, patience)
         end_processes(self.folder)
         os.close(self.results)
         shutil.rmtree(self.folder)
@@ -110,7 +141,7 @@ class Job:
 
 @dataclass
 class Runner:
-    """One contender at one site: an MPI with its build of the program, or else the floor."""
+    """One contender at one place: an MPI with its build of the program, or else the floor."""
 
     site: Site
     work: Path
@@ -118,6 +149,8 @@ class Runner:
     mpi: Mpi | None = None
     program: Path | tuple[str, ...] | None = None  # a file, or a command
     job: Job | None = None
+    strikes: int = 0  # the cases in a row that it has wasted
+    has_kept_up: bool = False  # in any case so far
 
     @property
     def name(self) -> str:
@@ -125,17 +158,22 @@ class Runner:
 
     def takes(self, case: Case) -> bool:
         if self.mpi:
-            return not self.site.hosts or bool(self.mpi.over_tcp)
-        if case.kernel == "latency":
+            return self.mpi.speaks(self.site.network)
+        if self.site.network not in (MEMORY, TCP):
+            return False
+        if case.kernel.partition(":")[0] == "latency":
             return case.ranks == 2
         return case.kernel == START or (case.kernel == "barrier" and not self.site.hosts)
 
     def _launch(self, mpi: Mpi, ranks: int, arguments: Sequence[object]) -> list[str]:
         program = self.program if isinstance(self.program, tuple) else (self.program,)
-        return [*mpi.launcher(ranks, self.site.hosts), *map(str, (*program, *arguments))]
+        return [
+            *mpi.launcher(self.site.network, ranks, self.site.hosts),
+            *map(str, (*program, *arguments)),
+        ]
 
     def _serving_commands(self, case: Case, folder: Path) -> Commands:
-        ranks, mode = case.ranks, "share" if case.row.threaded else "serve"
+        ranks, mode = case.ranks, "share" if case.threaded else "serve"
         head, cpus = self.site.entries[0], cpus_for(ranks)
         if self.mpi:
             return [[*head, *self._launch(self.mpi, ranks, [mode, folder, cpus])]]
@@ -174,17 +212,16 @@ class Runner:
         """Seconds per step, and the operations in a step."""
         if case.kernel == START:
             return self._time_start_up(case.ranks), 1
-        if self.job and self.job.ranks != case.ranks:
-            self.stop()
         try:
             if not self.job:
                 self.job = Job(
                     self.work, case.ranks, lambda folder: self._serving_commands(case, folder)
                 )
-                self.job.await_ready(case.hosts)
+                self.job.await_ready(len(self.site.entries))
             return self.job.measure(case, steps, limit)
-        except Failure:
-            self.stop(patience=0)
+        except Failure as failure:
+            if not isinstance(failure, Lacking):
+                self.stop(patience=0)
             raise
 
     def stop(self, patience: float = 5) -> None:

@@ -32,10 +32,21 @@ static char *reserve(struct area *area, size_t size) {
     return memset(area->bytes, 0, size);
 }
 
+int trial_has(const struct trial *trial, const char *option) {
+    for (const char *word = trial->options; *word; word += strspn(word, ":")) {
+        size_t length = strcspn(word, ":");
+        if (length == strlen(option) && strncmp(word, option, length) == 0)
+            return 1;
+        word += length;
+    }
+    return 0;
+}
+
 void trial_reserve(struct trial *trial, size_t out, size_t in) {
     static struct area outgoing, incoming;
-    trial->out = reserve(&outgoing, out);
-    trial->in = reserve(&incoming, in);
+    size_t shift = trial_has(trial, "unaligned") ? 1 : trial_has(trial, "shifted") ? 8 : 0;
+    trial->out = reserve(&outgoing, out + shift) + shift;
+    trial->in = reserve(&incoming, in + 3 * shift) + 3 * shift;
 }
 
 static const char *cpu_list;
@@ -65,9 +76,14 @@ static const struct kernel *find_kernel(const struct kernel *const *tables, cons
 
 static void measure(const struct kernel *kernel, struct trial *trial, long steps,
                     void (*barrier)(void), FILE *results) {
-    long warm_up = steps / 8 + 1;
+    trial->warm_up = steps / 8 + 1;
     if (kernel->prepare)
         kernel->prepare(trial);
+    if (trial->operations == 0) {
+        fprintf(results, "0 0 0\n");
+        return;
+    }
+    long warm_up = trial->warm_up;
     for (long step = 1; step <= warm_up; step++)
         kernel->step(trial, step);
     barrier();
@@ -76,6 +92,8 @@ static void measure(const struct kernel *kernel, struct trial *trial, long steps
         kernel->step(trial, step);
     double end = seconds_now();
     barrier(); /* some MPIs move a finished rank's last message only while it is inside them */
+    if (kernel->finish)
+        kernel->finish(trial, warm_up + steps);
     fprintf(results, "%.9f %.9f %d\n", start, end, trial->operations);
 }
 
@@ -104,8 +122,9 @@ void serve(const char *folder, const char *cpus, int rank, int ranks,
     while (fgets(line, sizeof line, commands)) {
         struct trial trial = {.rank = rank, .ranks = ranks, .leads = rank < half, .operations = 1};
         trial.partner = rank >= 2 * half ? -1 : (rank + half) % (2 * half);
-        char *rest = line;
-        const struct kernel *kernel = find_kernel(tables, strsep(&rest, " "));
+        char *rest = line, *options = strsep(&rest, " ");
+        const struct kernel *kernel = find_kernel(tables, strsep(&options, ":"));
+        trial.options = options ? options : "";
         trial.size = strtoul(rest, &rest, 10);
         measure(kernel, &trial, strtol(rest, NULL, 10), barrier, results);
     }

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from cases import MEMORY
+
 TESTBED = Path(__file__).resolve().parents[1] / "tests/cluster/testbed"
 
 
@@ -21,6 +23,7 @@ class Site:
     hosts: tuple[str, ...]  # empty for this machine
     entries: tuple[tuple[str, ...], ...]  # for each host, what goes before a command to run there
     remark: str = ""
+    network: str = MEMORY
 
 
 def this_machine() -> Site:

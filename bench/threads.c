@@ -71,6 +71,6 @@ static void two_streams(const struct trial *trial, long step) {
 }
 
 const struct kernel thread_kernels[] = {
-    {"two_streams", prepare_streams, two_streams},
-    {NULL, NULL, NULL},
+    {"two_streams", prepare_streams, two_streams, NULL},
+    {0},
 };

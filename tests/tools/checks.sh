@@ -30,5 +30,5 @@ test_a_case_fails_on_a_failed_command_or_a_leftover_file() {
 test_benchmark_runs_every_kernel() {
     run python3 -B "$SOURCE/bench/run.py" --build "$BUILD" --peer none --hosts 1 --ranks 2 --rounds 1 --size 1000
     assert_success
-    assert_count "$OUT" '^\| (latency|struct|alltoall) \| 1000 B \| 2 \| [0-9]' 3
+    assert_count "$OUT" '^\| (halo|struct|persistent alltoallw) \| 1,000 B \| 2 \| [0-9]' 3
 }

@@ -1,6 +1,7 @@
-/* Starting processes: a step spawns `size` of them, meets them in a barrier and disconnects. */
+/* Kernels that put the launcher to work. */
 #include <errno.h>
 #include <mpi.h>
+#include <unistd.h>
 
 #include "kernels.h"
 
@@ -9,6 +10,7 @@ static void meet_and_part(MPI_Comm other) {
     MPI_Comm_disconnect(&other);
 }
 
+/* Spawns `size` processes, meets them in a barrier and disconnects. */
 static void spawn(const struct trial *trial, long step) {
     MPI_Comm children;
     int size = 0;
@@ -29,4 +31,22 @@ int spawn_serve_parent(void) {
     return parent != MPI_COMM_NULL;
 }
 
-const struct kernel spawn_kernels[] = {{"spawn", NULL, spawn}, {0}};
+/* The driver stops the clock once it has all the lines, and counts them. */
+static void prepare_output(struct trial *trial) {
+    trial->warm_up = 0;
+    trial_reserve(trial, trial->size, 0);
+    for (size_t i = 1; i <= trial->size; i++)
+        trial->out[i - 1] = i % LINE == 0 || i == trial->size ? '\n' : '.';
+}
+
+static void output(const struct trial *trial, long step) {
+    (void)step;
+    if (write(STDOUT_FILENO, trial->out, trial->size) != (ssize_t)trial->size)
+        fail("cannot write to standard output");
+}
+
+const struct kernel process_kernels[] = {
+    {"spawn", NULL, spawn, NULL},
+    {"output", prepare_output, output, NULL},
+    {0},
+};
