@@ -18,6 +18,7 @@ struct send {
     bool in_net;    /* the transfer is unfinished */
     bool unmatched; /* the receiver owes an answer */
     bool has_copy;  /* the transfer's data is ours, in place of the user's */
+    bool regretted; /* it was cancelled, so it must not come to need a receive */
     uint64_t ticket, receive_ticket;
     int64_t sent, wanted; /* of an accepted offer: the bytes handed to net, and all of them */
     struct registration *exposure; /* of an offer that may be read by RDMA, while it is unmatched */
@@ -126,7 +127,7 @@ static NOINLINE void begin(struct send *send, enum net_haste haste) {
     bool eager = is_short && (flow_spend(peer, length) || flow_renew(peer));
     send->sent = send->wanted = 0;
     send->transfer.finished = carry_on;
-    send->unmatched = false;
+    send->unmatched = send->regretted = false;
     if (eager) {
         transmit(send,
                  announce(send, send->mode == SEND_SYNCHRONOUS ? WIRE_SYNCHRONOUS : WIRE_EAGER), 0,
@@ -142,7 +143,7 @@ void send_on_pause(struct peer *peer) {
     for (struct transfer **place = &peer->backlog; *place; place = &(*place)->next) {
         struct send *send = CONTAINER_OF(*place, struct send, transfer);
         enum wire_kind kind = wire_kind_of((union wire *)&(*place)->header);
-        if ((*place)->finished != carry_on || kind > WIRE_SYNCHRONOUS ||
+        if ((*place)->finished != carry_on || kind > WIRE_SYNCHRONOUS || send->regretted ||
             net_is_leaving(peer, *place))
             continue;
         union wire wire = announce(send, WIRE_OFFER);
@@ -165,6 +166,7 @@ static ALWAYS_INLINE bool send_at_once(struct buffer data, struct envelope to,
 
 static enum error cancel(struct request *request) {
     struct send *send = send_of(request);
+    send->regretted = true;
     if (request->phase == REQUEST_PENDING && send->unmatched) {
         union wire wire = addressed(envelope_of(send), wire_label(WIRE_WITHDRAW, send->ticket));
         net_send_copy(send->peer, &wire.header, NULL, 0);
