@@ -156,10 +156,15 @@ struct waiter {
     int64_t idle_since; /* 0 until the first look at the clock */
 };
 
-/* As doorbell_arm. The caller then looks for work once more. */
+/* The caller then looks for work once more. Returns whether that look may miss work whose giver
+ * missed the doorbell. That goes by the clock: another thread may have armed it an instant ago, and
+ * a signal may have cut the last sleep short. */
 static bool arm(void) {
+    static int64_t armed_at;
     armed = true;
-    return doorbell_arm();
+    if (doorbell_arm())
+        armed_at = clock_now();
+    return clock_now() - armed_at < FIRST_SLEEP;
 }
 
 /* Nobody rings when a sender leaves its wait with our data unsent. */

@@ -1,9 +1,8 @@
 /* doorbell.h - lets a rank sleep in the kernel until another has something for it.
  *
  * The sleeper arms its doorbell, looks for work once more, and sleeps. Whoever gives it work rings
- * afterwards, without a fence, and so may miss a doorbell that was armed in that same instant. The
- * first sleep after arming must therefore be short; later ones can be as long as the caller likes.
- */
+ * afterwards, without a fence, and so may miss a doorbell that was armed in that same instant. So
+ * a sleep may be long only after a look that began a while after the arming. */
 #pragma once
 
 #include "job/segment.h"
@@ -27,7 +26,9 @@ void doorbell_sleep(int64_t limit);
 
 COLD void doorbell_wake(struct seat *seat);
 
+/* The compiler must not read the seat early: the thread could lose its core in between. */
 static inline void doorbell_ring(struct seat *seat) {
+    atomic_signal_fence(memory_order_seq_cst);
     if (unlikely(atomic_load_explicit(&seat->sleep, memory_order_relaxed) != SEAT_AWAKE))
         doorbell_wake(seat);
 }

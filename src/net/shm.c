@@ -178,7 +178,6 @@ static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_p
     if (unlikely((piece && !piece->in_shuttle) || ring_owes_credit(&link->in))) {
         inject_delay();
         ring_credit(&link->in);
-        atomic_signal_fence(memory_order_seq_cst);
         doorbell_ring(link->seat);
     }
 }
