@@ -29,7 +29,7 @@ comma = ,
 define check_sanitized
 	@$(install_packages) build test
 	@cmake -S . -B "$(BUILD)-$(1)" -G Ninja --log-level=WARNING -DMUSTER_TESTS=ON \
-	    -DMUSTER_LTO=OFF -DMUSTER_SANITIZE=$(2) $(CMAKE_FLAGS) >/dev/null
+	    -DMUSTER_LTO=OFF -DMUSTER_SANITIZE=$(2) -DMUSTER_INJECT=ON $(CMAKE_FLAGS) >/dev/null
 	@cmake --build "$(BUILD)-$(1)" --target $(3)_tests
 	tests/support/with-sanitizers ctest --test-dir "$(BUILD)-$(1)" -j "$$(nproc)" \
 	    --output-on-failure --no-tests=error -L $(3) -R '$(TESTS)'

@@ -147,6 +147,7 @@ foreach(source ${programs})
 endforeach()
 
 add_mpi_program(${CMAKE_CURRENT_SOURCE_DIR}/stress/stress.c standard stress/stress)
+add_dependencies(address_tests stress_stress)
 
 file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*/*.c)
 foreach(source ${mpi_tests})

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -65,6 +66,15 @@ void inject_shorten_parts(struct iovec *parts, size_t *count) {
         return;
     *count = 1 + roll(*count);
     parts[*count - 1].iov_len = inject_shorten((int64_t)parts[*count - 1].iov_len);
+}
+
+void inject_shuffle(void *items, int64_t count, size_t size) {
+    if (count < 2 || !strikes(MARK_SHORTEN))
+        return;
+    char *first = items, *other = first + (1 + roll(count - 1)) * size, spare[64];
+    memcpy(spare, first, size);
+    memcpy(first, other, size);
+    memcpy(other, spare, size);
 }
 
 int64_t inject_lower(int64_t limit, int64_t least) {

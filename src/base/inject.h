@@ -21,6 +21,9 @@ void inject_delay(void);
 int64_t inject_shorten(int64_t length);
 void inject_shorten_parts(struct iovec *parts, size_t *count);
 
+/* May change the order of so many items, of at most 64 bytes. */
+void inject_shuffle(void *items, int64_t count, size_t size);
+
 /* May lower a limit, in the same way on each call and in each process of the job. */
 int64_t inject_lower(int64_t limit, int64_t least);
 
@@ -34,6 +37,7 @@ bool inject_no_memory(void);
 #define inject_delay() ((void)0)
 #define inject_shorten(length) (length)
 #define inject_shorten_parts(parts, count) ((void)0)
+#define inject_shuffle(items, count, size) ((void)0)
 #define inject_lower(limit, least) (limit)
 #define inject_refusal() false
 #define inject_no_memory() false

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/inject.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "base/thread.h"
@@ -298,7 +299,8 @@ static inline enum posting leave_with(const char *call, ssize_t result) {
 
 enum posting endpoint_inject(uint64_t peer, const void *bytes, int64_t length) {
     enter();
-    return leave_with("fi_inject", fi_inject(port, bytes, (size_t)length, peer));
+    return leave_with("fi_inject",
+                      inject_refusal() ? -FI_EAGAIN : fi_inject(port, bytes, (size_t)length, peer));
 }
 
 enum posting endpoint_send(uint64_t peer, const struct iovec *parts, int count, void *descriptor,
@@ -363,6 +365,7 @@ int endpoint_complete(struct completion completions[ENDPOINT_BATCH]) {
     atomic_store_explicit(&was_polled, true, memory_order_relaxed);
     enter();
     ssize_t count = fi_cq_read(queue, entries, ENDPOINT_BATCH);
+    inject_shuffle(entries, count, sizeof *entries);
     for (ssize_t i = 0; i < count; i++)
         completions[i] =
             (struct completion){entries[i].op_context, (int64_t)entries[i].len, COMPLETED};

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/counters.h"
+#include "base/inject.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -106,7 +107,7 @@ struct load {
 /* A frame is never cut, nor a payload that the handlers expect in one piece. */
 static inline struct load fill(struct peer *peer, struct cell *cell) {
     struct load load = {.length = sizeof(struct head), .partial = -1};
-    int64_t room = peer->lane->room;
+    int64_t room = inject_lower(peer->lane->room, 256);
     bool has_frame = !peer->backlog_started;
     cell->parts[1].iov_len = 0;
     for (struct transfer *transfer = peer->backlog; transfer; transfer = transfer->next) {

@@ -1,4 +1,5 @@
 # shellcheck shell=bash
+# Sanitized: yes
 # Short runs of the stress program. Those that inject faults need a build with MUSTER_INJECT.
 
 # stress RANKS SEED [VARIABLE=VALUE...]: the seed's remainder by 5 chooses the thread level.
