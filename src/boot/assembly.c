@@ -19,6 +19,8 @@
 #include "job/posting.h"
 #include "job/socket.h"
 
+#define SEARCH_AFTER (250 * MILLISECONDS) /* before that, the keeper is most likely just late */
+
 struct assembly {
     const struct launcher *launcher;
     const struct task *task;
@@ -188,7 +190,7 @@ static void retire(struct assembly *assembly) {
 
 static enum error serve_host(struct assembly *assembly, struct boot_job *job) {
     enum error error = open_keeper(assembly);
-    int fd = error ? -1 : ticket_apply(assembly->name, 0);
+    int fd = error ? -1 : ticket_apply(assembly->name, 0, true);
     if (!error && fd < 0)
         error = error_set(ERROR_OTHER, NULL, "a local socket could not be made: %m");
     if (!error && assembly->spans_hosts)
@@ -229,7 +231,8 @@ static enum error visit_keeper(const struct assembly *assembly, struct boot_job 
     enum error error = assembly->spans_hosts ? assembly->launcher->share(task, NULL) : ERROR_NONE;
     int64_t start = clock_now();
     int fd = -1;
-    while (!error && (fd = ticket_apply(assembly->name, task->place.local)) < 0)
+    while (!error && (fd = ticket_apply(assembly->name, task->place.local,
+                                        clock_now() > start + SEARCH_AFTER)) < 0)
         if (!socket_back_off(start, start + plan_patience(task->size)))
             error = task_missing(task,
                                  "the first task of this host (which must share this one's user "

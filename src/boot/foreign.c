@@ -1,6 +1,6 @@
 #include "boot/foreign.h"
 
-#include <inttypes.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,24 +32,32 @@ bool foreign_launcher_is_near(void) {
     return pmi_is_offered() || getenv("PMIX_RANK") || getenv(STEP_SIZE);
 }
 
-/* A rank's descendants inherit its variables, and the library may not change those. So a rank holds
- * a name made of them and of its process id, which its descendants look for. */
-static const char *mark_of(pid_t pid, char name[KEEPER_NAME_SIZE]) {
+/* A rank's descendants inherit its variables, and the library may not change those. So a rank locks
+ * a byte, chosen by them, of a file that is its process's own and that no other user can open. Its
+ * descendants look for that mark. */
+static struct flock mark_of_kind(short kind) {
     static const char *const variables[] = {"SLURM_JOB_ID", "SLURM_STEP_ID", "SLURM_PROCID",
                                             "PMI_RANK",     "PMI_PORT",      "PMI_ID",
                                             "PMIX_RANK",    "PMIX_NAMESPACE"};
     uint64_t hash = 0;
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         hash = task_hash(hash, getenv(variables[i]));
-    snprintf(name, KEEPER_NAME_SIZE, "muster.rank.%d.%" PRIx64, pid, hash);
-    return name;
+    return (struct flock){.l_type = kind, .l_start = (off_t)(hash >> 2), .l_len = 1};
+}
+
+static void set_mark(void) {
+    struct flock mark = mark_of_kind(F_RDLCK);
+    fcntl(open("/proc/self/environ", O_RDONLY | O_CLOEXEC), F_OFD_SETLK, &mark);
 }
 
 static bool holds_mark(pid_t pid) {
-    int fd = claim_call(mark_of(pid, (char[KEEPER_NAME_SIZE]){0}), SOCK_NONBLOCK);
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/environ", pid);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool holds = claim_peer(fd).pid == pid;
+    struct flock mark = mark_of_kind(F_WRLCK);
+    bool holds = fcntl(fd, F_OFD_GETLK, &mark) == 0 && mark.l_type != F_UNLCK;
     close(fd);
     return holds;
 }
@@ -144,7 +152,7 @@ static enum error begin(void) {
     if (error)
         return error;
     owner = getpid();
-    claim_listen(mark_of(owner, (char[KEEPER_NAME_SIZE]){0}), 0);
+    set_mark();
     atexit(on_exit_of_process);
     return launcher->locate ? launcher->locate(&task) : ERROR_NONE;
 }

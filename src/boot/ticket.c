@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "boot/foreign.h"
+#include "job/abstract.h"
 #include "job/claim.h"
 #include "job/process.h"
 #include "job/socket.h"
@@ -25,7 +26,7 @@ static const char *ticket_text(void) {
         return getenv(TICKET_VARIABLE);
     pid_t agent = *text ? 0 : process_parent(getpgrp());
     char name[KEEPER_NAME_SIZE];
-    int fd = agent ? claim_call(ticket_office_name(agent, name), SOCK_NONBLOCK) : -1;
+    int fd = agent ? abstract_search(ticket_office_name(agent, name)) : -1;
     if (fd >= 0) {
         socket_receive_some(fd, text, sizeof text - 1, INT64_MAX);
         close(fd);
@@ -57,7 +58,7 @@ static int call_keeper(void) {
     errno = EINVAL;
     if (!text || !ticket_read(text, &ticket))
         return -1;
-    int fd = claim_call(ticket.keeper, 0);
+    int fd = abstract_call(ticket.keeper);
     return fd >= 0 || errno != ECONNREFUSED ? fd : call_through_door();
 }
 
@@ -131,10 +132,10 @@ enum error ticket_claim(struct boot_job *job, bool needs_all) {
     return take_seat(&answer, fds, job);
 }
 
-int ticket_apply(const char *keeper_name, int local) {
+int ticket_apply(const char *keeper_name, int local, bool searches) {
     ticket.local = local;
     snprintf(ticket.keeper, sizeof ticket.keeper, "%s", keeper_name);
-    int fd = claim_call(ticket.keeper, 0);
+    int fd = searches ? abstract_search(ticket.keeper) : abstract_try(ticket.keeper);
     if (fd >= 0)
         ask(fd, CLAIM_RANK, NULL); /* if this fails, so does reading the answer */
     return fd;

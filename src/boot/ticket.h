@@ -13,8 +13,10 @@ bool ticket_is_held(void);
 enum error ticket_claim(struct boot_job *job, bool needs_all);
 
 /* The two halves of a claim at a keeper that is one of the ranks. The first returns the connection,
- * or -1 while nobody listens; the second waits for the answer, and closes it. */
-int ticket_apply(const char *keeper_name, int local);
+ * or -1 while nobody listens; the second waits for the answer, and closes it. A search also
+ * finds a keeper whose name another user has taken, but reads the list of all the host's sockets.
+ */
+int ticket_apply(const char *keeper_name, int local, bool searches);
 enum error ticket_collect(int fd, struct boot_job *job);
 
 /* Sends a verb that has no answer, if this process holds a rank. */

@@ -15,6 +15,7 @@
 #include "comm/bond.h"
 #include "comm/runtime.h"
 #include "comm/world.h"
+#include "job/abstract.h"
 #include "job/claim.h"
 #include "msg/msg.h"
 #include "msg/stall.h"
@@ -55,7 +56,7 @@ static void *serve(void *argument) {
             usleep(10000);
             continue;
         }
-        if (claim_peer(fd).uid == geteuid() && recv(fd, request, sizeof request - 1, 0) > 0) {
+        if (abstract_peer(fd).uid == geteuid() && recv(fd, request, sizeof request - 1, 0) > 0) {
             withdrawn = strcmp(request, publication->port) == 0;
             if (withdrawn) {
                 shutdown(publication->listener, SHUT_RDWR); /* a forked child may hold it too */
@@ -71,7 +72,7 @@ static void *serve(void *argument) {
 
 /* Asks the publisher on this host. port is empty when there is none. */
 static void ask_here(struct digest service, const char *request, char port[PORT_SIZE]) {
-    int fd = claim_call(socket_name(service, (char[KEEPER_NAME_SIZE]){0}), 0);
+    int fd = abstract_search(socket_name(service, (char[KEEPER_NAME_SIZE]){0}));
     memset(port, 0, PORT_SIZE);
     if (fd < 0)
         return;
@@ -87,7 +88,7 @@ enum error names_publish(const char *service, const char *port) {
     struct publication *publication = memory_zeroed(1, sizeof *publication);
     snprintf(publication->port, sizeof publication->port, "%s", port);
     int fd = publication->listener =
-        claim_listen(socket_name(digest_of(service), (char[KEEPER_NAME_SIZE]){0}), 0);
+        abstract_listen(socket_name(digest_of(service), (char[KEEPER_NAME_SIZE]){0}), 0);
     if (fd >= 0 && thread_start_apart(serve, publication))
         return ERROR_NONE;
     enum error error =

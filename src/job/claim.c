@@ -5,10 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/un.h>
 #include <unistd.h>
-
-#include "job/socket.h"
 
 void ticket_write(const struct ticket *ticket, char text[TICKET_TEXT_SIZE]) {
     snprintf(text, TICKET_TEXT_SIZE, "%d:%d:%lu:%s", ticket->local, ticket->door,
@@ -35,38 +32,6 @@ bool ticket_read(const char *text, struct ticket *ticket) {
 const char *ticket_office_name(pid_t agent, char name[KEEPER_NAME_SIZE]) {
     snprintf(name, KEEPER_NAME_SIZE, "muster.%u.tickets.%d", geteuid(), agent);
     return name;
-}
-
-static socklen_t address_of(const char *name, struct sockaddr_un *address) {
-    size_t length = strnlen(name, KEEPER_NAME_SIZE);
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    memcpy(address->sun_path + 1, name, length);
-    return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
-}
-
-int claim_listen(const char *name, int flags) {
-    struct sockaddr_un address;
-    socklen_t length = address_of(name, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
-    if (fd >= 0 && (bind(fd, (struct sockaddr *)&address, length) || listen(fd, SOMAXCONN)))
-        return socket_discard(fd, errno);
-    return fd;
-}
-
-int claim_call(const char *name, int flags) {
-    struct sockaddr_un address;
-    socklen_t length = address_of(name, &address);
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
-    if (fd >= 0 && (TEMP_FAILURE_RETRY(connect(fd, (struct sockaddr *)&address, length)) ||
-                    claim_peer(fd).uid != geteuid()))
-        return socket_discard(fd, ECONNREFUSED);
-    return fd;
-}
-
-struct ucred claim_peer(int connection) {
-    struct ucred peer = {.uid = (uid_t)-1};
-    getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
-    return peer;
 }
 
 union descriptors {

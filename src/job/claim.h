@@ -64,18 +64,8 @@ struct claim_answer {
     int32_t verdict, system_v_id;
 };
 
-/* Listens for packets under an abstract name. flags is 0 or SOCK_NONBLOCK. Returns the socket, or
- * -1 with errno set. */
-int claim_listen(const char *name, int flags);
-
-/* Connects to such a name, in the same way. ECONNREFUSED also when another user holds it. */
-int claim_call(const char *name, int flags);
-
 /* Where the agent with this process id tells a rank its ticket again, as one packet of text. */
 const char *ticket_office_name(pid_t agent, char name[KEEPER_NAME_SIZE]);
-
-/* The process at the other end, as this one sees it. */
-struct ucred claim_peer(int connection);
 
 bool claim_send(int connection, const void *bytes, size_t size, const int *fds, int fd_count);
 

@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 #include "base/memory.h"
+#include "job/abstract.h"
 #include "job/numa.h"
 #include "job/process.h"
 
@@ -252,7 +253,7 @@ static void serve_name(struct keeper *keeper) {
             shut_entrance(keeper, keeper->listener);
         return;
     }
-    struct ucred peer = claim_peer(fd);
+    struct ucred peer = abstract_peer(fd);
     if (peer.uid == geteuid())
         admit(keeper, fd, peer.pid);
     else
@@ -268,7 +269,7 @@ static void serve_door(struct keeper *keeper) {
     if (fds[1] >= 0)
         close(fds[1]);
     if (fds[0] >= 0)
-        admit(keeper, fds[0], claim_peer(fds[0]).pid);
+        admit(keeper, fds[0], abstract_peer(fds[0]).pid);
 }
 
 static void free_closed(struct keeper *keeper) {
@@ -299,7 +300,7 @@ void keeper_serve(struct keeper *keeper) {
 static bool open_entrances(struct keeper *keeper) {
     struct stat door;
     keeper->poller = epoll_create1(EPOLL_CLOEXEC);
-    keeper->listener = claim_listen(keeper->setup.name, SOCK_NONBLOCK);
+    keeper->listener = abstract_listen(keeper->setup.name, SOCK_NONBLOCK);
     if (keeper->poller < 0 || keeper->listener < 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, keeper->door) ||
         fstat(keeper->door[1], &door))

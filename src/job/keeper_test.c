@@ -1,4 +1,5 @@
 /* The keeper's side of the protocol, with this process in the part of every rank. */
+#include "job/abstract.h"
 #include "job/keeper.h"
 
 #include <setjmp.h>
@@ -41,7 +42,7 @@ static int close_keeper(void **state) {
 }
 
 static int call(void) {
-    int fd = claim_call(name, 0);
+    int fd = abstract_call(name);
     assert_true(fd >= 0);
     return fd;
 }

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "job/claim.h"
+#include "job/abstract.h"
 #include "launch/loop.h"
 
 struct counter {
@@ -16,7 +16,7 @@ struct counter {
 static void on_arrival(void *argument) {
     struct counter *counter = argument;
     int fd = accept4(counter->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    if (fd >= 0 && claim_peer(fd).uid == geteuid()) {
+    if (fd >= 0 && abstract_peer(fd).uid == geteuid()) {
         counter->admit(fd);
     } else if (fd >= 0) {
         close(fd);
@@ -28,7 +28,7 @@ static void on_arrival(void *argument) {
 }
 
 void counter_open(const char *name, void (*admit)(int fd)) {
-    int listener = claim_listen(name, SOCK_NONBLOCK);
+    int listener = abstract_listen(name, SOCK_NONBLOCK);
     if (listener < 0)
         return;
     struct counter *counter = memory_allocate(sizeof *counter);

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
-#include "job/claim.h"
+#include "job/abstract.h"
 #include "job/socket.h"
 #include "launch/desk.h"
 #include "launch/muster.h"
@@ -28,10 +28,8 @@ static ssize_t receive(int fd, void *bytes, size_t size, int64_t patience) {
     return socket_await(fd, POLLIN, clock_now() + patience) ? recv(fd, bytes, size, 0) : -1;
 }
 
-static void call(const char *name) {
-    struct job job = {.fd = claim_call(name, SOCK_NONBLOCK)};
-    if (job.fd < 0)
-        return;
+static void add_job(int fd) {
+    struct job job = {.fd = fd};
     if (receive(job.fd, &job.greeting, sizeof job.greeting, GREETING_PATIENCE) !=
         sizeof job.greeting) {
         close(job.fd);
@@ -46,22 +44,12 @@ static int by_pid(const void *first, const void *second) {
 }
 
 static enum error find_jobs(void) {
-    static const char listening[] = " 00010000 "; /* the flags of such a socket */
-    char wanted[KEEPER_NAME_SIZE], line[512];
-    snprintf(wanted, sizeof wanted, " @" DESK_NAME_START, geteuid());
-    FILE *sockets = fopen("/proc/net/unix", "re");
-    if (!sockets)
-        return error_set(ERROR_IO, "mount /proc", "this host's sockets cannot be listed: %m");
-    while (fgets(line, sizeof line, sockets)) {
-        line[strcspn(line, "\n")] = '\0';
-        const char *name = strstr(line, wanted);
-        if (name && strstr(line, listening))
-            call(name + strlen(" @"));
-    }
-    fclose(sockets);
+    char prefix[32];
+    snprintf(prefix, sizeof prefix, DESK_NAME_START, geteuid());
+    enum error error = abstract_call_all(prefix, add_job);
     if (jobs)
         qsort(jobs, job_count, sizeof *jobs, by_pid);
-    return ERROR_NONE;
+    return error;
 }
 
 static void print_command(const struct desk_greeting *job) {

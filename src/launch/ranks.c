@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/abstract.h"
 #include "job/keeper.h"
 #include "job/network.h"
 #include "job/process.h"
@@ -132,7 +133,7 @@ static void serve_claims(void *unused) {
 
 /* For a process whose wrapper has cleared the environment. */
 static void reissue_ticket(int fd) {
-    pid_t leader = getpgid(claim_peer(fd).pid);
+    pid_t leader = getpgid(abstract_peer(fd).pid);
     const struct rank *rank;
     HASH_FIND_INT(host.by_pid, &leader, rank);
     if (rank) {
@@ -288,7 +289,9 @@ static void start_some(void *unused) {
 void ranks_start(const void *cards) {
     static char name[KEEPER_NAME_SIZE];
     const struct job_plan *plan = &host.plan;
-    snprintf(name, sizeof name, "muster.%u.%" PRIx64 ".%d", geteuid(), plan->id, agent.host);
+    uint64_t unguessable = plan->id; /* other users may have seen the id, in the name of the desk */
+    (void)!getentropy(&unguessable, sizeof unguessable);
+    snprintf(name, sizeof name, "muster.%u.%" PRIx64 ".%d", geteuid(), unguessable, agent.host);
     size_t size = plan->networked ? plan->host_count * card_size(plan->max_local_count) : 0;
     static struct keeper_setup setup = {
         .name = name, .events = {on_claimed, on_vanished, on_aborted, on_keeper_failed}};
