@@ -132,12 +132,21 @@ static void accept_caller(struct gate *gate) {
         drop_oldest_unknown(gate);
 }
 
+/* Each call draws a new key. A recorded envelope could otherwise use up our descriptors. */
+static bool is_replayed(const struct gate *gate, const struct caller *newcomer) {
+    for (const struct caller *each = gate->callers; each; each = each->next)
+        if (each != newcomer && each->was_challenged &&
+            crypto_verify_32(each->pass.key, newcomer->pass.key) == 0)
+            return true;
+    return false;
+}
+
 static bool send_challenge(struct gate *gate, struct caller *caller) {
     struct challenge *challenge = &caller->challenge;
     gate->unknown_count--;
     caller->was_challenged = true;
     caller->held = 0;
-    if (!gate->envelope->open(caller->bytes, &caller->pass) ||
+    if (!gate->envelope->open(caller->bytes, &caller->pass) || is_replayed(gate, caller) ||
         getentropy(challenge->nonce, sizeof challenge->nonce))
         return false;
     derive(&caller->pass, challenge, FOR_GATE, challenge->signature);
