@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -30,7 +32,7 @@ struct channel {
     struct seal seal;
     struct evbuffer *sealed_in, *sealed_out; /* NULL unless it is sealed */
     struct event *readable, *writable, *beat;
-    bool awaits_marker, is_closed;
+    bool awaits_marker, awaits_first_word, is_closed;
     /* Beats are counted, not seconds, so that time in which we were suspended does not count. */
     int64_t silent_beats, patience;
     void (*sent)(void);
@@ -137,6 +139,17 @@ void channel_set_patience(struct channel *channel, int seconds) {
     channel->patience = seconds;
 }
 
+/* mpiexec may be silent for as long as it likes before its first word. Until then the kernel looks
+ * for a lost host, and we send no heartbeats, which would fill the connection. 0 stops that. */
+static void leave_watch_to_kernel(const struct channel *channel, int64_t patience) {
+    int seconds = (int)min64(patience, INT16_MAX);
+    int pause = (int)max64(seconds / 4, 1);
+    setsockopt(channel->input, IPPROTO_TCP, TCP_KEEPIDLE, &pause, sizeof pause);
+    setsockopt(channel->input, IPPROTO_TCP, TCP_KEEPINTVL, &pause, sizeof pause);
+    setsockopt(channel->input, IPPROTO_TCP, TCP_USER_TIMEOUT, &(int){seconds * 1000}, sizeof(int));
+    setsockopt(channel->input, SOL_SOCKET, SO_KEEPALIVE, &seconds, sizeof seconds);
+}
+
 static void find_marker(struct channel *channel) {
     size_t length = evbuffer_get_length(channel->incoming);
     const char *text = (const char *)evbuffer_pullup(channel->incoming, -1);
@@ -191,6 +204,11 @@ static void receive(void *argument) {
         return;
     }
     channel->silent_beats = 0;
+    if (channel->awaits_first_word) {
+        channel->awaits_first_word = false;
+        leave_watch_to_kernel(channel, 0);
+        loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
+    }
     if (channel->awaits_marker)
         find_marker(channel);
     while (!channel->awaits_marker && !channel->is_closed && deliver_one(channel))
@@ -222,7 +240,11 @@ static struct channel *create(int input, int output, const struct seal *seal,
     if (!channel->awaits_marker) {
         evbuffer_add_printf(channel->outgoing, MARKER "%s\n", MUSTER_VERSION);
         flush(channel);
-        loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
+        channel->awaits_first_word = seal != NULL;
+        if (seal)
+            leave_watch_to_kernel(channel, channel->patience);
+        else
+            loop_after(channel->beat, 1000 / BEATS_PER_SECOND);
     }
     return channel;
 }

@@ -24,7 +24,8 @@ struct channel_events {
 struct channel *channel_open(int input, int output, const struct channel_events *events,
                              void *owner);
 
-/* The same over a TCP connection, on which all is encrypted. */
+/* The same over a TCP connection, on which all is encrypted. The parent may keep the agent
+ * waiting for its first word, as long as its host is there. */
 struct channel *channel_open_sealed(const struct gate_link *link,
                                     const struct channel_events *events, void *owner);
 

@@ -1,15 +1,21 @@
 /* What a parent makes of the bytes that come from a remote shell. */
 #include "launch/channel.h"
 
+#include <linux/filter.h>
+#include <netinet/in.h>
+#include <poll.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include <cmocka.h>
 
+#include "base/clock.h"
+#include "job/socket.h"
 #include "launch/description.h"
 #include "launch/loop.h"
 
@@ -128,6 +134,31 @@ static void sealed_channels_share_a_large_body(void **state) {
     }
 }
 
+static void an_agent_that_awaits_the_first_word_notices_a_lost_host(void **state) {
+    (void)state;
+    static struct channel *agent;
+    struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t length = sizeof address;
+    int listener = socket(AF_INET, SOCK_STREAM, 0), fd = socket(AF_INET, SOCK_STREAM, 0);
+    assert_int_equal(bind(listener, (struct sockaddr *)&address, length), 0);
+    assert_int_equal(listen(listener, 1), 0);
+    assert_int_equal(getsockname(listener, (struct sockaddr *)&address, &length), 0);
+    assert_int_equal(connect(fd, (struct sockaddr *)&address, length), 0);
+    int parent = accept(listener, NULL, NULL);
+    agent = channel_open_sealed(&(struct gate_link){fd, {.is_caller = true}},
+                                &(struct channel_events){NULL, received, ended}, NULL);
+    struct sock_fprog drop_all = {1, &(struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0)};
+    assert_int_equal(setsockopt(parent, SOL_SOCKET, SO_ATTACH_FILTER, &drop_all, sizeof drop_all),
+                     0);
+    heard[0] = '\0';
+    assert_true(socket_await(fd, POLLIN, clock_now() + 60 * SECONDS));
+    turn_loop();
+    assert_string_equal(heard, "closed|");
+    channel_close(agent);
+    close(parent);
+    close(listener);
+}
+
 static void a_description_arrives_whole_or_not_at_all(void **state) {
     (void)state;
     static struct description copies[512]; /* they last as long as the process */
@@ -158,8 +189,11 @@ static void a_description_arrives_whole_or_not_at_all(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(messages_survive_any_cut_and_any_banner),
-                                       cmocka_unit_test(sealed_channels_share_a_large_body),
-                                       cmocka_unit_test(a_description_arrives_whole_or_not_at_all)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(messages_survive_any_cut_and_any_banner),
+        cmocka_unit_test(sealed_channels_share_a_large_body),
+        cmocka_unit_test(a_description_arrives_whole_or_not_at_all),
+        cmocka_unit_test(an_agent_that_awaits_the_first_word_notices_a_lost_host)};
+    setenv("MUSTER_HOST_TIMEOUT", "1", true);
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
