@@ -89,6 +89,7 @@ static void end_on_fatal_error(void) {
 
 void agent_open(const struct agent_role *role, bool relays_input) {
     agent.role = role;
+    loop_open();
     spawn_raise_file_limit();
     signals = front_split(relays_input);
     error_on_fatal(end_on_fatal_error);

@@ -8,9 +8,12 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/variable.h"
 #include "job/plan.h"
 #include "job/socket.h"
+
+#define LEAST_PATIENCE (15 * SECONDS) /* each request goes on to the submit host */
 
 enum { NO_SUCH_FILE = -3, OWNER_ONLY = 0600, LINE_SIZE = 512 };
 
@@ -51,7 +54,7 @@ static bool command(struct talk *talk, const char *verb, const char *word, const
 /* The file holds "HOST PORT COOKIE". */
 static bool begin(struct talk *talk) {
     char host[LINE_SIZE], port[LINE_SIZE], cookie[LINE_SIZE];
-    *talk = (struct talk){-1, clock_now() + plan_patience(0), 0};
+    *talk = (struct talk){-1, clock_now() + max64(plan_patience(0), LEAST_PATIENCE), 0};
     FILE *file = fopen(variable_text("_CONDOR_CHIRP_CONFIG", ".chirp.config"), "re");
     if (!file)
         return false;

@@ -19,6 +19,14 @@ static void fail(int severity, const char *message) {
                     "the event loop failed: %s", message);
 }
 
+static void *resize(void *memory, size_t size) {
+    return memory_resize(memory, size, 1);
+}
+
+void loop_open(void) {
+    event_set_mem_functions(memory_allocate, resize, free);
+}
+
 static struct event_base *base(void) {
     static struct event_base *made;
     if (made)

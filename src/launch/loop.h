@@ -5,6 +5,9 @@
 #include <event2/event.h>
 #include <stdint.h>
 
+/* Before any use of libevent: makes a lack of memory fatal, where a buffer would drop bytes. */
+void loop_open(void);
+
 typedef void loop_callback(void *argument);
 
 /* Calls back whenever the descriptor is readable, or writable, between event_add and event_del. */

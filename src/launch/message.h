@@ -22,6 +22,7 @@ enum message_type {
     MESSAGE_CLAIMED,      /* subject: a rank that has initialised MPI so many times */
     MESSAGE_EXITED,       /* subject: a rank that did so only so many times, and exited */
     MESSAGE_FAILURE,      /* body: struct failure. Number: whether it ends the job */
+    MESSAGE_SIGNALLED,    /* subject: a host. Number: a signal that its agent was sent */
     MESSAGE_FENCE,        /* a host is in a PMI fence. Body: what its ranks have put */
     MESSAGE_TALLY,        /* subject: a host. Body: struct tally (sentry.h) */
     MESSAGE_SIGHTINGS,    /* subject: a host. Number: the order's. Body: see inspection.h */

@@ -20,6 +20,7 @@
 #include "launch/loop.h"
 #include "launch/pmi_store.h"
 #include "launch/progress.h"
+#include "launch/ranks.h"
 #include "launch/signals.h"
 #include "launch/spawned.h"
 
@@ -132,6 +133,19 @@ static void on_signal(int number) {
         signal_ranks(number);
 }
 
+/* A scheduler signals every agent when it ends a job, and ranks then need their time to save. */
+static void hear_signal(const struct message *news) {
+    if (!signal_ends_job(news->number)) {
+        ranks_signal(news->number); /* each other agent has seen to its own */
+    } else if (!root.is_ending && (unsigned)news->subject < (unsigned)agent.job.hosts.count) {
+        char *what =
+            memory_format("the job was ended by %s to its agent on %s",
+                          signal_describe(news->number), agent.job.hosts.items[news->subject]);
+        interrupt(news->number, 128 + news->number, what, NULL);
+        free(what);
+    }
+}
+
 static void abandon(void *unused) {
     (void)unused;
     agent_abandon();
@@ -225,6 +239,8 @@ static void hear(const struct message *news) {
         pmi_store_hear_fence(news);
     else if (news->type == MESSAGE_FAILURE)
         hear_failure(news);
+    else if (news->type == MESSAGE_SIGNALLED)
+        hear_signal(news);
     else
         diagnosis_hear(news);
 }

@@ -9,7 +9,9 @@
 #include "base/error.h"
 #include "launch/spawn.h"
 
-static bool was_interrupt_typed;
+#define SIGNAL_RELAYED SIGRTMIN
+
+static bool was_interrupt_typed, was_relayed;
 
 int signals_open(void) {
     static const int wanted[] = {SIGINT,  SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2,
@@ -20,6 +22,7 @@ int signals_open(void) {
     sigemptyset(&taken);
     for (size_t i = 0; i < COUNT_OF(wanted); i++)
         sigaddset(&taken, wanted[i]);
+    sigaddset(&taken, SIGNAL_RELAYED);
     struct sigaction hang_up;
     if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* not nohup */
         sigaddset(&taken, SIGHUP);
@@ -43,7 +46,17 @@ int signals_next(int fd) {
     if (read(fd, &signal, sizeof signal) != sizeof signal)
         return 0;
     was_interrupt_typed |= signal.ssi_signo == SIGINT && signal.ssi_code == SI_KERNEL;
-    return (int)signal.ssi_signo;
+    was_relayed = (int)signal.ssi_signo == SIGNAL_RELAYED && signal_is_warning(signal.ssi_int);
+    return was_relayed ? signal.ssi_int : (int)signal.ssi_signo;
+}
+
+void signals_relay(pid_t agent, int number) {
+    if (!signal_is_warning(number) || sigqueue(agent, SIGNAL_RELAYED, (union sigval){number}) != 0)
+        kill(agent, number);
+}
+
+bool signals_last_was_relayed(void) {
+    return was_relayed;
 }
 
 void signals_exit(int status) {
@@ -59,6 +72,10 @@ void signals_exit(int status) {
 
 bool signal_ends_job(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+bool signal_is_warning(int number) {
+    return number == SIGUSR1 || number == SIGUSR2 || number == SIGALRM;
 }
 
 const char *signal_describe(int number) {

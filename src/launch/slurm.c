@@ -27,13 +27,14 @@
 
 #define CONTACT_VARIABLE "MUSTER_CONTACT"
 
-/* What srun would take for options, which would then give an agent the share of a single task. */
+/* What srun would take for options, which are meant for the tasks and not for our agents. */
 static const char *const of_one_task[] = {
     "SRUN_CPUS_PER_TASK=",  "SLURM_CPUS_PER_TASK=", "SLURM_TRES_PER_TASK=", "SLURM_GPUS_PER_TASK=",
     "SLURM_CPU_BIND",       "SLURM_MEM_BIND",       "SLURM_GPU_BIND=",      "SLURM_HINT=",
     "SLURM_EXACT=",         "SLURM_EXCLUSIVE=",     "SLURM_NTASKS",         "SLURM_NPROCS=",
     "SLURM_DISTRIBUTION=",  "SLURM_DIST_",          "SLURM_HOSTFILE=",      "SLURM_LABELIO=",
-    "SLURM_ARBITRARY_NODE", "SLURM_STDOUTMODE=",    "SLURM_STDERRMODE=",    NULL};
+    "SLURM_ARBITRARY_NODE", "SLURM_STDOUTMODE=",    "SLURM_STDERRMODE=",    "SRUN_OUTPUT=",
+    "SRUN_ERROR=",          "SLURM_BCAST=",         "SLURM_SRUN_MULTI=",    NULL};
 
 /* What Slurm tells each node for itself. */
 static const char *const of_one_node[] = {"SLURMD_",

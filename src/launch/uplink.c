@@ -5,14 +5,21 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/variable.h"
 #include "launch/agent.h"
 #include "launch/channel.h"
+#include "launch/condor.h"
 #include "launch/environment.h"
 #include "launch/loop.h"
 #include "launch/output.h"
+#include "launch/ranks.h"
 #include "launch/signals.h"
 
+enum { SIGNALLING_MS = 500 }; /* the time that Slurm may take to signal all processes of a step */
+enum { TO_FRONT = 1, TO_AGENT = 2 };
+
 static struct channel *parent;
+static uint8_t warnings[NSIG]; /* who has just been sent each */
 static int64_t credit[STREAM_COUNT] = {OUTPUT_WINDOW, OUTPUT_WINDOW};
 static bool has_begun, has_finished, has_called;
 static void (*adapt_job)(struct description *job);
@@ -27,19 +34,42 @@ static bool lacks_credit(enum stream stream) {
     return credit[stream] <= 0;
 }
 
-/* Only a signal to mpiexec is meant for the ranks. One that arrives here ends the job. */
+static void report_signal(int number) {
+    pass_up(&(struct message){.type = MESSAGE_SIGNALLED, .subject = agent.host, .number = number});
+}
+
+static void pass_on_warnings(void *unused) {
+    (void)unused;
+    for (int number = 1; number < NSIG; number++) {
+        if (warnings[number] == TO_FRONT)
+            ranks_signal(number);
+        if (warnings[number] && variable_number("SLURM_NODEID", -1) == 0)
+            report_signal(number); /* the ranks beside mpiexec are in no step */
+        warnings[number] = 0;
+    }
+}
+
+/* Slurm signals a step's tasks, which are the fronts. As some sites set it up, it also signals all
+ * their descendants, and a second signal might kill a rank that has begun to save its work. */
+static void note_warning(int number) {
+    if (!warnings[number])
+        loop_once(SIGNALLING_MS, pass_on_warnings);
+    warnings[number] |= signals_last_was_relayed() ? TO_FRONT : TO_AGENT;
+}
+
 static void on_signal(int number) {
-    if (number != SIGNAL_FRONT_DIED && !signal_ends_job(number))
-        return;
-    if (!has_begun)
+    if (!has_begun && (number == SIGNAL_FRONT_DIED || signal_ends_job(number)))
         agent_abandon();
-    bool was_killed = number == SIGNAL_FRONT_DIED;
-    char *cause = memory_format("it was sent %s", signal_describe(number));
-    agent_fail_on(agent.host, was_killed ? 1 : 128 + number, "the job's agent was ended",
-                  was_killed ? "one of its two processes was killed" : cause, NULL);
-    free(cause);
-    if (was_killed) /* the remote shell closes the channel now, so no order will come */
+    if (number == SIGNAL_FRONT_DIED) {
+        agent_fail_on(agent.host, 1, "the job's agent was ended",
+                      "one of its two processes was killed", NULL);
+        /* The remote shell closes the channel now, so no order will come. */
         channel_when_sent(parent, agent_abandon);
+    } else if (signal_ends_job(number)) {
+        report_signal(number);
+    } else if (signal_is_warning(number) && has_called && !getenv(CONDOR_SIGN)) {
+        note_warning(number);
+    }
 }
 
 static void leave(void) {
@@ -100,7 +130,5 @@ void uplink_run(const struct gate_link *link, void (*adapt)(struct description *
     adapt_job = adapt;
     parent = link ? channel_open_sealed(link, &events, NULL)
                   : channel_open(STDIN_FILENO, STDOUT_FILENO, &events, NULL);
-    if (link) /* mpiexec is silent until all have called */
-        channel_set_patience(parent, 0);
     loop_run();
 }

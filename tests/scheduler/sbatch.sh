@@ -85,6 +85,26 @@ scancel_ends_the_job() {
     done
 }
 
+# Slurm signals steps: here only the agent on tb2, or all that runs there.
+warnings_and_the_end_reach_the_ranks() {
+    rm -f warned.? out.?
+    cat >saver <<'END'
+trap 'echo warned >>warned.$PMI_RANK' USR1
+trap 'trap "" TERM; sleep 1; echo saved >out.$PMI_RANK; exit' TERM
+exec 2>/dev/null
+touch pid.$PMI_RANK
+while :; do sleep 0.05; done
+END
+    submit 'mpiexec --set kill_delay=100 sh saver' -N2 -n2
+    await all_exist pid.{0,1}
+    as_user scancel --quiet --signal USR1 --user tbuser
+    await all_exist warned.{0,1}
+    as_user scancel --quiet --signal TERM --user tbuser
+    await test -e status
+    assert_equal "$(cat status warned.? out.? | xargs)" '143 warned warned saved saved'
+    assert_contains err 'signal 15 (Terminated) to its agent on tb2'
+}
+
 a_failing_srun_is_quoted() {
     run as_user SLURM_JOB_ID=4711 SLURM_JOB_NODELIST='tb[1-2]' SLURM_TASKS_PER_NODE='1(x2)' \
         mpiexec ./ring
@@ -106,7 +126,8 @@ test_under_task_affinity() {
     steps slots_come_from_the_allocation a_script_that_runs_a_program_itself_gets_a_job_of_one \
         agents_get_all_cpus_of_their_node one_srun_starts_them_and_streams_flow \
         a_crash_ends_the_job scancel_ends_the_job a_failing_srun_is_quoted \
-        a_host_name_may_differ_from_the_node_name placement_follows_the_allocation
+        warnings_and_the_end_reach_the_ranks a_host_name_may_differ_from_the_node_name \
+        placement_follows_the_allocation
 }
 
 srun_starts_ranks() {
@@ -121,5 +142,5 @@ test_under_cgroups() {
     [[ -e /sys/fs/cgroup/freezer/tasks ]] || skip "the testbed needs cgroups v1"
     WITH_CGROUPS=yes slurm_up
     steps srun_starts_ranks agents_get_all_cpus_of_their_node a_crash_ends_the_job \
-        scancel_ends_the_job
+        scancel_ends_the_job warnings_and_the_end_reach_the_ranks
 }
