@@ -194,6 +194,7 @@ enum error pmi_open(struct pmi_client *client, int version) {
     int64_t patience = client->patience;
     client->patience /= PROBE_SHARE;
     enum error error = start(client, 2);
+    client->patience = patience;
     if (error) {
         char *first_cause = memory_copy_text(error_cause());
         error = start(client, 1);
@@ -201,7 +202,6 @@ enum error pmi_open(struct pmi_client *client, int version) {
             error_set(error, NULL, "%s, %s", first_cause, error_cause());
         free(first_cause);
     }
-    client->patience = patience;
     return error;
 }
 

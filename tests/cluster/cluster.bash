@@ -23,7 +23,9 @@ cluster_up() {
     mkdir "$PREFIX"
     cp -a "$BUILD/bin" "$BUILD/lib" "$PREFIX"
     cp "$PROGRAMS"/{ring,scenario} .
-    chmod -R a+rX "$PREFIX" ring scenario
+    mkdir .config
+    echo 'start_timeout = 300' >.config/muster.conf # on a busy machine, a login takes its time
+    chmod -R a+rX "$PREFIX" ring scenario .config
 }
 
 # Muster's, as the ordinary user on tb0.

@@ -15,7 +15,7 @@ test_deadlocks_and_views_on_two_hosts() {
     install -m 755 "$PROGRAMS/deadlock" .
     # An sshd turns away logins when too many are under way.
     batch_size=5
-    launch=(mpiexec --set start_timeout=60 -host "tb1,tb2" ./deadlock)
+    launch=(mpiexec -host "tb1,tb2" ./deadlock)
     check_classic_deadlocks
     check_healthy_jobs sleeps reads passes-token
     mpiexec -host tb1,tb2 ./scenario stuck &

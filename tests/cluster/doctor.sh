@@ -18,7 +18,8 @@ test_doctor_names_each_fault() {
 
     testbed on tb2 tc qdisc add dev eth0 root tbf rate 40mbit burst 32kb latency 100ms
     testbed link tb3 down
-    run doctor --set start_timeout=2 -host 'tb[1-3]'
+    testbed on tb0 ip neighbour flush all # so that the login fails soon, with no timeout of ours
+    run doctor -host 'tb[1-3]'
     assert_status 1
     assert_count "$OUT" '^Problem: tb3$' 1
     assert_count "$OUT" '^tb1 - tb2 ' 1

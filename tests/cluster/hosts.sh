@@ -20,6 +20,8 @@ test_hosts_whose_names_start_alike_stay_apart() {
     run mpiexec -n 4 --hostfile hosts ./scenario where
     assert_success
     assert_lines 'rank '{0,1}' program 0 of 2 on w.a.test' 'rank '{2,3}' program 0 of 2 on w.b.test'
+    run mpiexec -n 4 --hostfile hosts ./ring
+    assert_ring 4
 }
 
 test_hostfiles_as_people_save_them() {
@@ -75,7 +77,7 @@ test_an_unknown_or_unreachable_host_is_named() {
     run mpiexec -host tb1,absent ./ring
     assert_report 1 'on absent' 'Could not resolve'
     testbed link tb2 down
-    run mpiexec --set start_timeout=2 -host tb1,tb2 ./ring
+    run mpiexec --set start_timeout=2 -host tb0,tb2 ./ring
     assert_report 1 'on tb2' 'ssh'
     await nothing_is_left
 }

@@ -163,6 +163,12 @@ test_a_low_hard_limit_on_files_is_named() {
     done
 }
 
+test_a_rank_that_waits_sleeps() {
+    run mpiexec -n 2 "$PROGRAMS/scenario" idle
+    assert_success
+    assert_output 'got 7, asleep'
+}
+
 test_the_temporary_folder_does_not_matter() {
     local long folder
     long=$PWD/$(printf 'd%.0s' {1..150})/$(printf 'e%.0s' {1..150})

@@ -4,18 +4,6 @@
 # shellcheck source=tests/scheduler/scheduler.bash
 . "$SOURCE/tests/scheduler/scheduler.bash"
 
-# submit SLOTS LINE...: runs standard input as the script in each slot, on a shared file system.
-submit() {
-    rm -f mpi.*
-    { printf '#!/bin/sh\nexport PATH=%s/bin:/usr/bin:/bin\n' "$PREFIX" && cat; } >script
-    chmod 755 script
-    # shellcheck disable=SC2016 # HTCondor expands these
-    printf '%s\n' 'universe = parallel' 'executable = script' "machine_count = $1" "${@:2}" \
-        'should_transfer_files = no' 'output = mpi.out.$(Node)' 'error = mpi.err.$(Node)' \
-        'log = mpi.log' queue >job
-    as_user condor_submit -terse job >/dev/null
-}
-
 # Like `run`, for the job that was submitted last.
 collect() {
     # shellcheck disable=SC2034 # `fail` shows it
@@ -40,7 +28,7 @@ the_example_works_as_it_stands() {
 
 a_script_runs_one_job_after_another() {
     prepare_hpcc
-    submit 2 'request_cpus = 2' <<'END'
+    condor_submit_script 2 'request_cpus = 2' <<'END'
 ulimit -Sn 200
 mpiexec sh -c 'echo $_CONDOR_PROCNO $(ulimit -n) >>slots; exec ./ring' &&
     mpiexec -n 1 touch alone && mpiexec -n 3 --bind-to none hpcc
@@ -53,7 +41,7 @@ END
 }
 
 a_crash_ends_the_job() {
-    submit 2 'request_cpus = 2' <<<'exec mpiexec ./scenario last-crashes'
+    condor_submit_script 2 'request_cpus = 2' <<<'exec mpiexec ./scenario last-crashes'
     collect
     assert_report 139 'rank 3 died'
 }
@@ -64,7 +52,7 @@ test_slots_on_different_machines() {
 }
 
 slots_of_one_machine_share_memory() {
-    submit 4 <<<'mpiexec ./scenario where'
+    condor_submit_script 4 <<<'mpiexec ./scenario where'
     collect
     assert_success
     assert_count "$OUT" '^rank [0-3] program 0 of 2 on tb[12]$' 4
@@ -72,13 +60,13 @@ slots_of_one_machine_share_memory() {
 
 a_slot_that_never_calls_is_named() {
     # shellcheck disable=SC2016 # the job's shell expands it
-    submit 2 <<<'[ $_CONDOR_PROCNO = 1 ] || MUSTER_MEET_TIMEOUT=1 mpiexec ./ring'
+    condor_submit_script 2 <<<'[ $_CONDOR_PROCNO = 1 ] || MUSTER_MEET_TIMEOUT=1 mpiexec ./ring'
     collect
     assert_report 2 'node 1 of the job' 'call mpiexec in every slot'
 }
 
 condor_rm_ends_the_job() {
-    submit 4 <<<'mpiexec setsid -w ./scenario stuck; true'
+    condor_submit_script 4 <<<'mpiexec setsid -w ./scenario stuck; true'
     await all_exist pid.{0..3}
     as_user condor_rm -all >/dev/null
     # HTCondor itself would wait for 30 s.

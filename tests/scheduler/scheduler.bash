@@ -33,6 +33,18 @@ srun() {
     as_user srun --quiet "$@"
 }
 
+# condor_submit_script SLOTS LINE...: runs standard input in each slot, on a shared file system.
+condor_submit_script() {
+    rm -f mpi.*
+    { printf '#!/bin/sh\nexport PATH=%s/bin:/usr/bin:/bin\n' "$PREFIX" && cat; } >script
+    chmod 755 script
+    # shellcheck disable=SC2016 # HTCondor expands these
+    printf '%s\n' 'universe = parallel' 'executable = script' "machine_count = $1" "${@:2}" \
+        'should_transfer_files = no' 'output = mpi.out.$(Node)' 'error = mpi.err.$(Node)' \
+        'log = mpi.log' queue >job
+    as_user condor_submit -terse job >/dev/null
+}
+
 # steps FUNCTION...: names each before it runs, and checks that it leaves nothing behind.
 steps() {
     local step

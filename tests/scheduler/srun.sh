@@ -58,6 +58,12 @@ one_task_is_a_job_of_one_each_time() {
         assert_success
         assert_lines "rank 0 of 1 sum 0 on tb"{1,1}
     done
+    need script
+    run as_user script -qec 'srun --quiet -n1 --mpi=none --pty bash -c "tty -s && ./ring && ./ring"' \
+        /dev/null < <(exec sleep 600)
+    kill $!
+    assert_success
+    assert_lines "rank 0 of 1 sum 0 on tb"{1,1}$'\r'
 }
 
 descendants_of_ranks_are_jobs_of_their_own() {
@@ -190,9 +196,9 @@ test_jobs_end() {
         a_slow_rank_is_not_taken_for_dead scancel_ends_the_step
 }
 
-# without_task RANK WAY OPTIONS: that task never calls MPI_Init.
+# without_task RANK WAY OPTIONS [SECONDS]: that task never calls MPI_Init.
 without_task() {
-    run srun_by "$2" "$3" env MUSTER_MEET_TIMEOUT=1 \
+    run srun_by "$2" "$3" env MUSTER_MEET_TIMEOUT="${4:-1}" \
         sh -c "[ \$SLURM_PROCID = $1 ] && exec sleep 100; exec ./ring"
     assert_failure
     assert_output ''
@@ -205,7 +211,8 @@ a_missing_task_is_reported() {
     assert_ended 'the first task on tb1 did not arrive'
     without_task 1 --mpi=none '-N1 -n2'
     assert_ended 'task 1 did not arrive' '--kill-on-bad-exit'
-    without_task 0 --mpi=pmi2 '-N2 -n2'
+    # The server's own answers have the same time, and with MUSTER_PMI all of it.
+    without_task 0 '--mpi=pmi2 env MUSTER_PMI=2' '-N2 -n2' 4
     assert_ended 'did not arrive' 'PMI-'
     without_task 1 --mpi=pmix '-N2 -n2'
     assert_ended 'did not arrive' 'PMIx'

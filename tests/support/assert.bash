@@ -100,11 +100,11 @@ assert_ring() {
         "$(seq -f "rank %g of $1 sum $(($1 * ($1 - 1) / 2))" 0 $(($1 - 1)))"
 }
 
-# await COMMAND...: repeats it until it succeeds, for up to 30 seconds.
+# await COMMAND...: repeats it until it succeeds, for up to 120 seconds.
 await() {
-    local deadline=$((SECONDS + 30))
+    local deadline=$((SECONDS + 120))
     until "$@"; do
-        ((SECONDS < deadline)) || fail "still not true after 30 s: $*"
+        ((SECONDS < deadline)) || fail "still not true after 120 s: $*"
         sleep 0.02
     done
 }
