@@ -15,9 +15,9 @@ struct object *pool_grow(struct pool *pool) {
         uint32_t added = pool->capacity ? pool->capacity : FIRST_BLOCK;
         pool->capacity += added;
         pool->objects = memory_resize(pool->objects, pool->capacity, sizeof(void *));
-        pool->spare = memory_zeroed(added, pool->object_size);
+        pool->spare = memory_resize(NULL, added, pool->object_size);
     }
-    struct object *object = (struct object *)pool->spare;
+    struct object *object = memset(pool->spare, 0, pool->object_size);
     pool->spare += pool->object_size;
     object->number = pool->count;
     pool->objects[pool->count++] = object;

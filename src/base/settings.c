@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "base/spelling.h"
@@ -97,14 +98,25 @@ bool setting_names_page(const char *text) {
     return suffix && (strcasecmp(suffix, ".html") == 0 || strcasecmp(suffix, ".htm") == 0);
 }
 
+static enum error check_entry(const char *entry) {
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        size_t length = strlen(setting_definitions[setting].variable);
+        if (strncmp(entry, setting_definitions[setting].variable, length) == 0 &&
+            entry[length] == '=')
+            return setting_check_text(setting, setting_text(setting));
+    }
+    return ERROR_NONE;
+}
+
 enum error settings_check(void) {
     const char *profile = setting_text(SETTING_PROFILE);
     if (read_choice(profile, "off|on") == UNREADABLE && !setting_names_page(profile))
         return error_set(ERROR_ARG, "give a name that ends in .html, or on for the summary alone",
                          "the profile cannot be written to \"%s\"", profile);
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
-        if (setting_definitions[setting].kind != SETTING_IS_TEXT &&
-            setting_check_text(setting, setting_text(setting)))
+    /* Overrides and presets are valid, and few variables are ours. */
+    for (char **entry = environ; entry && *entry; entry++)
+        if (**entry == 'M' && strncmp(*entry, "MUSTER_", strlen("MUSTER_")) == 0 &&
+            check_entry(*entry))
             return error_set(ERROR_ARG, "correct the variable, or unset it", "%s", error_cause());
     return ERROR_NONE;
 }

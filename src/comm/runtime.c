@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "base/lock.h"
-#include "base/settings.h"
 #include "base/variable.h"
 #include "boot/boot.h"
 #include "coll/coll.h"
@@ -31,9 +30,7 @@ static void predefine_attributes(const struct job_plan *plan) {
 }
 
 static enum error start(bool all_ranks) {
-    enum error error = settings_check();
-    if (!error)
-        error = boot_join(all_ranks);
+    enum error error = boot_join(all_ranks);
     if (!error)
         error = msg_start();
     if (error)

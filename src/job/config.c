@@ -11,6 +11,7 @@
 #include "base/variable.h"
 #include "job/aliases.h"
 #include "job/claim.h"
+#include "job/process.h"
 #include "job/textfile.h"
 
 #define FILE_NAME "muster.conf"
@@ -112,9 +113,7 @@ static enum error read_foreign_variables(void (*unused)(const char *entry)) {
 }
 
 enum error config_load_files(void) {
-    char own_file[PATH_MAX] = "";
-    (void)!readlink("/proc/self/exe", own_file, sizeof own_file - 1);
-    return read_files(own_file);
+    return read_files(process_own_file());
 }
 
 enum error config_check_variable(const char *entry) {

@@ -1,6 +1,7 @@
 #include "job/process.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,13 @@ static long read_field(pid_t pid, int field) {
     for (int passed = 2; before && passed < field; passed++)
         before = strchr(before + 1, ' ');
     return before ? strtol(before, NULL, 10) : 0;
+}
+
+const char *process_own_file(void) {
+    static char path[PATH_MAX];
+    if (!*path)
+        (void)!readlink("/proc/self/exe", path, sizeof path - 1);
+    return path;
 }
 
 pid_t process_parent(pid_t pid) {

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* The file of this process's program, with no link in its path; empty without /proc. */
+const char *process_own_file(void);
+
 /* The parent of a process, or 0 when the process is gone. */
 pid_t process_parent(pid_t pid);
 
