@@ -160,7 +160,7 @@ enum error error_code_remove(int code, bool is_class) {
     if (entry->text)
         return error_set(ERROR_ARG, "call MPI_Remove_error_string first", "%d still has a string",
                          code);
-    for (int i = 0; i < user_code_count; i++)
+    for (int i = 0; is_class && i < user_code_count; i++)
         if (user_codes[i].class == code && &user_codes[i] != entry)
             return error_set(ERROR_ARG, "call MPI_Remove_error_code on its codes first",
                              "class %d still has the code %d", code, FIRST_USER_CODE + i);

@@ -155,9 +155,9 @@ LENDING_FUNCTIONS(group, HANDLE_GROUP, MPI_Group, ERROR_GROUP)
 LENDING_FUNCTIONS(op, HANDLE_OP, MPI_Op, ERROR_OP)
 
 /* A request that was freed while pending still exists, but is no longer the user's. Of those that
- * have a handle, only it has a follower. */
+ * have a handle, only it is followed. */
 static ALWAYS_INLINE bool is_abandoned(const struct request *request) {
-    return request->follower != NULL;
+    return request->is_followed;
 }
 
 static ALWAYS_INLINE struct request *find_request(MPI_Request handle) {

@@ -4,6 +4,7 @@
 
 #include "api/error_codes.h"
 #include "api/generalised.h"
+#include "api/lineup.h"
 #include "api/raise.h"
 #include "msg/wait.h"
 
@@ -14,6 +15,7 @@ struct batch {
     int position; /* of the request that the last search stopped at */
     MPI_Status *statuses;
     bool failed, fatal;
+    uint64_t searched_at; /* request_completions at the last search in vain, plus one */
 };
 
 /* NULL for the null handle and for an inactive request. */
@@ -81,6 +83,8 @@ enum error complete_one(enum completion how, MPI_Request *handle, bool *done, MP
 static bool any_is_ready(void *argument) {
     struct batch *batch = argument;
     bool any_pending = false;
+    if (batch->searched_at > request_completions)
+        return false;
     for (int i = 0; i < batch->count; i++) {
         const struct request *request = find_active(batch->handles[i]);
         if (request && request->phase == REQUEST_DONE) {
@@ -90,6 +94,7 @@ static bool any_is_ready(void *argument) {
         any_pending |= request != NULL;
     }
     batch->position = MPI_UNDEFINED;
+    batch->searched_at = request_completions + 1;
     return !any_pending;
 }
 
@@ -132,12 +137,20 @@ static void choose_earliest(struct batch *batch) {
 enum error complete_any(enum completion how, int count, MPI_Request *handles, int *index,
                         bool *done, MPI_Status *status) {
     enum error error = check_statuses("status", status, 1);
+    bool is_long = unlikely(count >= LINEUP_FROM) && handles && how != COMPLETION_PEEK;
+    int next = is_long && !error ? lineup_next(handles, count, how == COMPLETION_WAIT) : -1;
+    if (next >= 0) {
+        *index = next;
+        return complete_one(how, &handles[next], done, status);
+    }
     if (error || (error = check_handles(count, handles)))
         return error;
     struct batch batch = {.count = count, .handles = handles};
     bool ready = await(how, any_is_ready, &batch);
     if (batch.position != MPI_UNDEFINED)
         choose_earliest(&batch);
+    if (is_long && batch.position != MPI_UNDEFINED)
+        lineup_form(handles, count, batch.position);
     *index = batch.position;
     if (done)
         *done = ready;
@@ -176,12 +189,22 @@ static ALWAYS_INLINE void collect_into(enum completion how, struct batch *batch,
         note_failure(batch, slot, error);
 }
 
+/* A call that reads a long array takes in as many messages, or a loop of them would be quadratic.
+ */
+static inline void catch_up(int count) {
+    if (unlikely(count >= LINEUP_FROM))
+        while (count-- && wait_poll())
+            continue;
+}
+
 enum error complete_all(enum completion how, int count, MPI_Request *handles, bool *done,
                         MPI_Status *statuses) {
     enum error error = check_handles(count, handles);
     if (error)
         return error;
     struct batch batch = {.count = count, .handles = handles, .statuses = statuses};
+    if (how != COMPLETION_WAIT)
+        catch_up(count);
     if (how != COMPLETION_WAIT && !(*done = await(how, all_are_ready, &batch)))
         return ERROR_NONE;
     /* After an error that ends the job, the other requests might never complete. */
@@ -202,6 +225,7 @@ enum error complete_some(enum completion how, int count, MPI_Request *handles, i
     if (error)
         return error;
     struct batch batch = {.count = count, .handles = handles, .statuses = statuses};
+    catch_up(count);
     wait_poll(); /* so that a request which is always done at once cannot starve the others */
     bool ready = await(how, any_is_ready, &batch);
     *done_count = ready && batch.position == MPI_UNDEFINED ? MPI_UNDEFINED : 0;

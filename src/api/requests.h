@@ -1,5 +1,5 @@
 /* requests.h - the wait and test family, on the user's own arrays of handles and statuses.
- * Each call takes time linear in its count and allocates nothing. */
+ * A call takes at most time linear in its count, apart from forming a line (see lineup.h). */
 #pragma once
 
 #include "api/status.h"

@@ -9,6 +9,7 @@
 
 #define PATIENCE (20 * MICROSECONDS)
 
+enum { RECEIVES_PER_LOOK = 64 };
 enum { FETCH_PIECE = 256 << 10 }; /* between two, we see whether the sender is back */
 
 static struct link fetchable = LIST_EMPTY(fetchable);
@@ -87,7 +88,9 @@ static NOINLINE bool fetch_from_absent_sender(void) {
         quiet_since = now;
     if (now - quiet_since < PATIENCE)
         return false;
-    for (struct link *link = fetchable.next; link != &fetchable; link = link->next) {
+    /* Senders that are present deliver, and so make room for the later receives. */
+    int left = RECEIVES_PER_LOOK;
+    for (struct link *link = fetchable.next; link != &fetchable && left--; link = link->next) {
         struct receive *receive = CONTAINER_OF(link, struct receive, inflow.fetchable);
         if (!pull_may_work(receive->inflow.peer)) {
             list_leave(link);

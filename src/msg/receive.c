@@ -148,19 +148,24 @@ void receive_on_ticketed(struct peer *peer, const union wire *wire, const void *
     }
 }
 
+static bool is_withdrawn(const struct arrival *arrival, const struct peer *peer,
+                         const union wire *wire) {
+    return arrival->sent.peer == peer &&
+           arrival->sent.label >> WIRE_KIND_BITS == wire_ticket_of(wire);
+}
+
+/* Programs cancel their sends from the oldest or from the newest, so those are tried first. */
 void receive_on_withdraw(struct peer *peer, const union wire *wire) {
     struct match_queue *messages = &matcher_of(wire->context)->messages;
-    for (struct link *link = messages->order.previous; link != &messages->order;
-         link = link->previous) {
-        struct arrival *arrival = (struct arrival *)link;
-        if (arrival->sent.peer == peer &&
-            arrival->sent.label >> WIRE_KIND_BITS == wire_ticket_of(wire)) {
-            match_remove_message(messages, &arrival->match);
-            arrival_free(arrival);
-            wire_signal(peer, WIRE_WITHDRAWN, wire_ticket_of(wire));
-            return;
-        }
-    }
+    struct arrival *arrival = (struct arrival *)match_find_message(messages, key_of(wire));
+    for (struct link *link = messages->order.previous;
+         arrival && !is_withdrawn(arrival, peer, wire); link = link->previous)
+        arrival = link == &messages->order ? NULL : (struct arrival *)link;
+    if (!arrival)
+        return;
+    match_remove_message(messages, &arrival->match);
+    arrival_free(arrival);
+    wire_signal(peer, WIRE_WITHDRAWN, wire_ticket_of(wire));
 }
 
 static NOINLINE FLATTEN void take_arrival(struct receive *receive, struct arrival *arrival) {

@@ -6,6 +6,7 @@ enum { SERIAL_BITS = 30 };
 
 struct pool request_pool = {.object_size = sizeof(struct request)};
 struct request *request_done;
+uint64_t request_completions;
 
 void request_prepare(void) {
     static const struct request_class nothing;
@@ -20,6 +21,7 @@ struct request *request_create(const struct request_class *class, struct context
     request->context = context;
     request->phase = REQUEST_PENDING;
     request->is_watched = false;
+    request->is_followed = false;
     request->serial = 0;
     request->follower = NULL;
     request->status = STATUS_EMPTY;
@@ -53,14 +55,14 @@ struct request *request_of_ticket(uint64_t ticket) {
 }
 
 void request_complete(struct request *request) {
-    static uint64_t completions;
-    request->completion = ++completions;
+    request->completion = ++request_completions;
     request->phase = REQUEST_DONE;
     request->serial = 0;
     wait_notify();
     void (*follower)(void *argument) = request->follower;
     if (unlikely(follower)) {
         request->follower = NULL;
+        request->is_followed = false;
         follower(request->follower_argument);
     }
 }
@@ -70,8 +72,8 @@ void request_follow(struct request *request, void (*follower)(void *argument), v
         follower(argument);
         return;
     }
-    request->follower = follower;
-    request->follower_argument = argument;
+    request->is_followed = true;
+    request_observe(request, follower, argument);
 }
 
 static bool is_settled(void *request) {

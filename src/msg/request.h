@@ -36,6 +36,7 @@ struct request {
     struct context *context; /* held; NULL when there is none */
     enum request_phase phase;
     bool is_watched;                  /* the user was given it under --check or --profile */
+    uint16_t is_followed;             /* so wide that one store sets it and its neighbours */
     uint32_t serial;                  /* of its ticket; 0 without one */
     void (*follower)(void *argument); /* runs when it completes */
     void *follower_argument;
@@ -45,6 +46,7 @@ struct request {
 };
 
 extern struct pool request_pool;
+extern uint64_t request_completions; /* so far */
 
 /* A pending request with an empty status. */
 struct request *request_create(const struct request_class *class, struct context *context);
@@ -67,6 +69,13 @@ void request_complete(struct request *request);
 /* Runs follower once, when the request completes, or now if it has. It runs inside the transport:
  * it may free this request and complete others, but must not wait, poll or call the user. */
 void request_follow(struct request *request, void (*follower)(void *argument), void *argument);
+
+/* The same for a pending request that stays its owner's. A later follower takes its place. */
+static inline void request_observe(struct request *request, void (*observer)(void *argument),
+                                   void *argument) {
+    request->follower = observer;
+    request->follower_argument = argument;
+}
 
 static inline bool request_is_persistent(const struct request *request) {
     return request->class->start != NULL;

@@ -81,9 +81,8 @@ static ALWAYS_INLINE bool poll(void) {
     return worked;
 }
 
-NOINLINE void wait_poll(void) {
-    if (own_seat)
-        poll();
+NOINLINE bool wait_poll(void) {
+    return own_seat && poll();
 }
 
 NOINLINE void wait_poll_network(void) {

@@ -9,8 +9,8 @@ struct peer;
 void wait_start(void);
 void wait_stop(void);
 
-/* Does whatever can be done now. */
-void wait_poll(void);
+/* Does whatever can be done now, and returns whether there was anything. */
+bool wait_poll(void);
 
 /* Takes in what has arrived, and runs no hook. */
 void wait_poll_network(void);

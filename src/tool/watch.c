@@ -41,13 +41,13 @@ void watch_start(void) {
         profile_start(channel);
 }
 
-/* One that was freed while pending has a follower. */
+/* One that was freed while pending is followed. */
 static void check_for_leaks(void) {
     const struct visit *first = NULL;
     int count = 0;
     for (uint32_t number = 0; number < origin_count; number++) {
         const struct request *request = pool_find(&request_pool, number);
-        if (!request || !request->is_watched || request->follower ||
+        if (!request || !request->is_watched || request->is_followed ||
             request->phase == REQUEST_INACTIVE)
             continue;
         if (!count++ || origins[number]->visit.start < first->start)
