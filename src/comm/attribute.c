@@ -2,13 +2,16 @@
  * no link of a list is remembered across one. */
 #include "comm/attribute.h"
 
+#include <utlist.h>
+
 #include "base/lock.h"
 #include "base/memory.h"
 
-/* One attribute, and the rest of its list. */
+/* One attribute, and the rest of its list. It is also on the list of its keyval. */
 struct attributes {
-    struct attributes *older;
-    struct keyval *keyval; /* held */
+    struct attributes *older, *newer, *older_use, *newer_use;
+    struct attributes **list; /* its owner's */
+    struct keyval *keyval;    /* held */
     enum attribute_flavor flavor;
     bool leaving; /* its delete callback is running; whoever called that will remove it */
     union {
@@ -92,11 +95,12 @@ static void push(struct attribute_owner owner, struct keyval *keyval, enum attri
                  void *value) {
     struct attributes *attribute = memory_allocate(sizeof *attribute);
     *attribute = (struct attributes){
-        .older = *owner.list, .keyval = keyval, .flavor = flavor, .pointer = value};
+        .list = owner.list, .keyval = keyval, .flavor = flavor, .pointer = value};
     if (flavor == ATTRIBUTE_INTEGER)
         attribute->integer = (int)(intptr_t)value;
     object_hold(&keyval->object);
-    *owner.list = attribute;
+    DL_PREPEND2(*owner.list, attribute, newer, older);
+    DL_PREPEND2(keyval->uses, attribute, newer_use, older_use);
 }
 
 void attribute_preset(struct attribute_owner owner, enum predefined_keyval keyval,
@@ -104,18 +108,22 @@ void attribute_preset(struct attribute_owner owner, enum predefined_keyval keyva
     push(owner, pool_find(&keyval_pool, keyval), flavor, (void *)value);
 }
 
+/* Walks both lists in step. An owner has few attributes or a keyval few owners, and that one
+ * decides the cost. */
 static struct attributes *find(struct attribute_owner owner, const struct keyval *keyval) {
-    struct attributes *attribute = *owner.list;
-    while (attribute && attribute->keyval != keyval)
-        attribute = attribute->older;
-    return attribute;
+    struct attributes *own = *owner.list, *use = keyval->uses;
+    for (; own && use; own = own->older, use = use->older_use) {
+        if (own->keyval == keyval)
+            return own;
+        if (use->list == owner.list)
+            return use;
+    }
+    return NULL;
 }
 
 static void discard(struct attribute_owner owner, struct attributes *attribute) {
-    struct attributes **link = owner.list;
-    while (*link != attribute)
-        link = &(*link)->older;
-    *link = attribute->older;
+    DL_DELETE2(*owner.list, attribute, newer, older);
+    DL_DELETE2(attribute->keyval->uses, attribute, newer_use, older_use);
     keyval_release(attribute->keyval);
     free(attribute);
 }

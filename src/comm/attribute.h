@@ -42,12 +42,16 @@ struct attribute_trampolines {
 /* A copy callback that keeps the value as it is. NULL copies nothing, or deletes nothing. */
 #define ATTRIBUTE_DUP ((user_function)1)
 
+/* An object's attributes: a list, newest first. NULL is the empty one. */
+struct attributes;
+
 struct keyval {
     struct object object;
     user_function copy, delete;
     void *extra_state;
     const struct attribute_trampolines *trampolines;
     const struct keyval_adapter *adapter; /* for the trampolines */
+    struct attributes *uses;              /* on any owner, newest first */
     enum owner_kind kind;
     bool freed; /* by the user; it lives on while attributes use it */
 };
@@ -65,9 +69,6 @@ enum error keyval_free(enum owner_kind kind, struct keyval *keyval);
 /* Sets the value that a predefined attribute has on every communicator. The api layer sets those
  * that depend on the ABI, at any time: IO (MPI_ANY_SOURCE), HOST (MPI_PROC_NULL), LASTUSEDCODE. */
 void attribute_predefine(enum predefined_keyval keyval, int value);
-
-/* An object's attributes: a list, newest first. NULL is the empty one. */
-struct attributes;
 
 struct attribute_owner {
     enum owner_kind kind;

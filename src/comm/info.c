@@ -3,10 +3,16 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "comm/environment.h"
 
+#define uthash_malloc(size) memory_allocate(size)
+#include <uthash.h>
+
 struct info_entry {
-    char *key, *value;
+    UT_hash_handle hh;
+    char *value;
+    char key[];
 };
 
 struct pool info_pool = {.object_size = sizeof(struct info)};
@@ -15,13 +21,16 @@ void info_start(void) {
     pool_take_zeroed(&info_pool);
 }
 
+static void remove_entry(struct info *info, struct info_entry *entry) {
+    HASH_DEL(info->entries, entry);
+    free(entry->value);
+    free(entry);
+    info->cursor = NULL;
+}
+
 static void clear(struct info *info) {
-    for (int i = 0; i < info->count; i++) {
-        free(info->entries[i].key);
-        free(info->entries[i].value);
-    }
-    free(info->entries);
-    *info = (struct info){.object = info->object};
+    while (info->entries)
+        remove_entry(info, info->entries); // NOLINT(clang-analyzer-unix.Malloc)
 }
 
 void info_forget_env(void) {
@@ -30,7 +39,7 @@ void info_forget_env(void) {
 
 /* Few programs read MPI_INFO_ENV, so start-up does not pay for it. */
 static struct info *filled(struct info *info) {
-    if (info->object.number == INFO_ENV && info->count == 0) {
+    if (info->object.number == INFO_ENV && !info->entries) {
         environment_describe_process(info, 0, NULL);
         environment_describe_job(info);
     }
@@ -38,10 +47,9 @@ static struct info *filled(struct info *info) {
 }
 
 static struct info_entry *find_entry(const struct info *info, const char *key) {
-    for (int i = 0; i < info->count; i++)
-        if (strcmp(info->entries[i].key, key) == 0)
-            return &info->entries[i];
-    return NULL;
+    struct info_entry *entry;
+    HASH_FIND_STR(info->entries, key, entry);
+    return entry;
 }
 
 const char *info_find(struct info *info, const char *key) {
@@ -50,12 +58,11 @@ const char *info_find(struct info *info, const char *key) {
 }
 
 static void append(struct info *info, const char *key, const char *value) {
-    if (info->count == info->capacity) {
-        info->capacity = 2 * info->capacity + 8;
-        info->entries = memory_resize(info->entries, (size_t)info->capacity, sizeof *info->entries);
-    }
-    info->entries[info->count++] =
-        (struct info_entry){.key = memory_copy_text(key), .value = memory_copy_text(value)};
+    size_t length = strlen(key);
+    struct info_entry *entry = memory_allocate(sizeof *entry + length + 1);
+    memcpy(entry->key, key, length + 1);
+    entry->value = memory_copy_text(value);
+    HASH_ADD_KEYPTR(hh, info->entries, entry->key, length, entry);
 }
 
 void info_put(struct info *info, const char *key, const char *value) {
@@ -83,9 +90,8 @@ enum error info_create_env(int argument_count, char **arguments, struct info **i
 
 enum error info_dup(struct info *info, struct info **copy) {
     info_create(copy);
-    filled(info);
-    for (int i = 0; i < info->count; i++)
-        append(*copy, info->entries[i].key, info->entries[i].value);
+    for (const struct info_entry *entry = filled(info)->entries; entry; entry = entry->hh.next)
+        append(*copy, entry->key, entry->value);
     return ERROR_NONE;
 }
 
@@ -142,10 +148,7 @@ enum error info_delete(struct info *info, const char *key, struct info_limits li
     if (!entry)
         return error_set(ERROR_INFO_NOKEY, "look for the key first, with MPI_Info_get_string",
                          "the info object has no key \"%s\"", key);
-    free(entry->key);
-    free(entry->value);
-    info->count--;
-    memmove(entry, entry + 1, (size_t)(info->entries + info->count - entry) * sizeof *entry);
+    remove_entry(info, entry);
     return ERROR_NONE;
 }
 
@@ -204,15 +207,33 @@ enum error info_get_valuelen(struct info *info, const char *key, int *length, bo
 }
 
 enum error info_get_nkeys(struct info *info, int *count) {
-    *count = filled(info)->count;
+    filled(info);
+    *count = (int)HASH_COUNT(info->entries);
     return ERROR_NONE;
 }
 
+/* Walks from the nearest of the first entry, the last, and the cursor. */
+static const struct info_entry *entry_at(struct info *info, int position, int count) {
+    int from_end = count - 1 - position;
+    if (!info->cursor || min64(position, from_end) < abs(position - info->cursor_position)) {
+        const UT_hash_table *table = info->entries->hh.tbl;
+        info->cursor = position <= from_end ? info->entries : ELMT_FROM_HH(table, table->tail);
+        info->cursor_position = position <= from_end ? 0 : count - 1;
+    }
+    for (; info->cursor_position < position; info->cursor_position++)
+        info->cursor = info->cursor->hh.next;
+    for (; info->cursor_position > position; info->cursor_position--)
+        info->cursor = info->cursor->hh.prev;
+    return info->cursor;
+}
+
 enum error info_get_nthkey(struct info *info, int position, char *key) {
-    if (position < 0 || position >= filled(info)->count)
+    int count = 0;
+    info_get_nkeys(info, &count);
+    if (position < 0 || position >= count)
         return error_set(ERROR_ARG, "count from 0 to one less than MPI_Info_get_nkeys gives",
                          "there is no key number %d in an info object with %d keys", position,
-                         filled(info)->count);
-    copy_out(key, INT32_MAX, info->entries[position].key);
+                         count);
+    copy_out(key, INT32_MAX, entry_at(info, position, count)->key);
     return ERROR_NONE;
 }

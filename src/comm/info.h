@@ -10,7 +10,8 @@ enum { INFO_ENV }; /* the number of MPI_INFO_ENV, which cannot be changed or fre
 struct info {
     struct object object;
     struct info_entry *entries;
-    int count, capacity;
+    struct info_entry *cursor; /* the one last asked for by its position, or NULL */
+    int cursor_position;
 };
 
 /* An ABI's MPI_MAX_INFO_KEY and MPI_MAX_INFO_VAL. */

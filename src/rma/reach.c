@@ -15,6 +15,7 @@ enum {
     SHORT = 4 << 10, /* it costs next to nothing to add this much to a batch */
     LONG = 64 << 10,
     STAGE = 256 << 10,
+    REGIONS_PER_MISS = 256,
     LONGEST_CALL = 1 << 30,
 };
 
@@ -48,11 +49,12 @@ static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {
     struct regions *copy = &sharer->regions;
     control_take_guard(control);
     copy->count = control->regions.count;
-    copy->list = memory_resize(copy->list, copy->count, sizeof *copy->list);
+    copy->list = copy->room = memory_resize(copy->room, copy->count, sizeof *copy->list);
     if (!pull_get(peer, (uintptr_t)control->regions.list, copy->list,
                   copy->count * (int64_t)sizeof *copy->list))
         copy->count = 0;
     sharer->detachments = control->detachments;
+    sharer->misses = 0;
     control_drop_guard(control);
 }
 
@@ -60,6 +62,9 @@ static bool is_attached(struct sharer *sharer, const struct peer *peer, const st
     if (sharer->detachments == sharer->control->detachments &&
         regions_cover(&sharer->regions, data, 0, data->size))
         return true;
+    /* A long list that keeps changing is not worth a copy for each access. */
+    if (++sharer->misses * REGIONS_PER_MISS < sharer->regions.count)
+        return false;
     copy_regions(sharer, peer);
     return regions_cover(&sharer->regions, data, 0, data->size);
 }

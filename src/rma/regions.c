@@ -28,6 +28,22 @@ static const struct region *next_full(const struct regions *regions, int64_t ind
     return index >= 0 && index < regions->count ? &regions->list[index] : NULL;
 }
 
+static void make_room(struct regions *regions) {
+    if (regions->list != regions->room &&
+        regions->list + regions->count != regions->room + regions->capacity)
+        return;
+    int64_t margin = regions->count / 2 + 2;
+    regions->capacity = regions->count + 2 * margin;
+    struct region *room = memory_resize(NULL, regions->capacity, sizeof *room);
+    if (regions->count)
+        memcpy(room + margin, regions->list, regions->count * sizeof *room);
+    free(regions->room);
+    regions->room = room;
+    regions->list = room + margin;
+}
+
+/* This and regions_remove move the shorter side of the list, since memory is mostly attached and
+ * detached by rising or falling addresses. */
 bool regions_add(struct regions *regions, struct region region) {
     int64_t place = count_up_to(regions, region.start);
     const struct region *below = next_full(regions, place - 1, -1);
@@ -35,13 +51,14 @@ bool regions_add(struct regions *regions, struct region region) {
     if (!is_empty(region) &&
         ((below && below->end > region.start) || (above && above->start < region.end)))
         return false;
-    if (regions->count == regions->capacity) {
-        regions->capacity = 2 * regions->capacity + 4;
-        regions->list = memory_resize(regions->list, regions->capacity, sizeof region);
-    }
-    struct region *slot = &regions->list[place];
-    memmove(slot + 1, slot, (regions->count++ - place) * sizeof region);
-    *slot = region;
+    make_room(regions);
+    struct region *list = regions->list;
+    if (place < regions->count / 2)
+        memmove(--regions->list, list, place * sizeof region);
+    else
+        memmove(list + place + 1, list + place, (regions->count - place) * sizeof region);
+    regions->list[place] = region;
+    regions->count++;
     return true;
 }
 
@@ -49,8 +66,12 @@ bool regions_remove(struct regions *regions, uint64_t start) {
     int64_t place = count_up_to(regions, start);
     if (!place || regions->list[place - 1].start != start)
         return false;
-    struct region *next = &regions->list[place];
-    memmove(next - 1, next, (regions->count-- - place) * sizeof *next);
+    struct region *list = regions->list;
+    if (place < regions->count / 2)
+        memmove(++regions->list, list, (place - 1) * sizeof *list);
+    else
+        memmove(list + place - 1, list + place, (regions->count - place) * sizeof *list);
+    regions->count--;
     return true;
 }
 

@@ -8,10 +8,12 @@ struct region {
     uint64_t start, end;
 };
 
-/* It starts zeroed. Free list with free. */
+/* It starts zeroed. Free room with free. */
 struct regions {
     struct region *list; /* ascending */
-    int64_t count, capacity;
+    int64_t count;
+    struct region *room; /* the list lies in it, with space on both sides */
+    int64_t capacity;
 };
 
 /* False when it overlaps one that is there. */

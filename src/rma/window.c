@@ -22,7 +22,7 @@ void window_drop_memory(struct window *window) {
     free(window->private_memory);
     window->private_memory = window->shared_memory = NULL;
     for (int i = 0; i < window->sharer_count; i++)
-        free(window->sharers[i].regions.list);
+        free(window->sharers[i].regions.room);
     free(window->sharers);
 }
 
@@ -37,7 +37,7 @@ void window_destroy(struct window *window) {
         helper_release();
     window_drop_memory(window);
     hints_free(window);
-    free(window->regions.list);
+    free(window->regions.room);
     free(window->members);
     free(window->name);
     errhandler_release(window->errhandler);

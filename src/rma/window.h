@@ -26,6 +26,7 @@ struct sharer {
     enum { REACH_UNTRIED, REACH_PROVEN, REACH_REFUSED } reach;
     struct regions regions; /* a copy of its own, as of so many detachments */
     uint64_t detachments;
+    int64_t misses; /* accesses that the copy did not cover, since it was made */
 };
 
 struct member {

@@ -219,6 +219,27 @@ static bool parts_repeat(const struct layout *parts, int64_t count) {
     return true;
 }
 
+static struct layout join_parts(struct layout *parts, int64_t count);
+
+/* Turns ((a b) c) into (a (b c)), or its mirror image, where a is the heavier. A type that grows by
+ * one member at a time so gets a layout of logarithmic depth. */
+static bool rebalance(struct layout parts[2], int side) {
+    struct layout whole = parts[side];
+    if (!whole.node || whole.node->kind != NODE_PARTS || whole.node->count != 2)
+        return false;
+    struct layout outer = whole.node->parts[side], inner = whole.node->parts[!side];
+    if (count_runs(inner) + count_runs(parts[!side]) > count_runs(outer))
+        return false;
+    outer.offset += whole.offset;
+    inner.offset += whole.offset;
+    struct layout *pair = memory_duplicate(parts, 2 * sizeof *parts);
+    pair[side] = layout_share(inner);
+    parts[side] = layout_share(outer);
+    parts[!side] = join_parts(pair, 2);
+    layout_release(whole);
+    return true;
+}
+
 /* Takes over the array and its references. */
 static struct layout join_parts(struct layout *parts, int64_t count) {
     if (parts_repeat(parts, count)) {
@@ -229,6 +250,8 @@ static struct layout join_parts(struct layout *parts, int64_t count) {
         free(parts);
         return loop;
     }
+    if (count == 2 && !rebalance(parts, 0))
+        rebalance(parts, 1);
     int64_t origin = parts[0].offset;
     struct layout_node *node = create_node(NODE_PARTS, count);
     node->parts = parts;
