@@ -59,7 +59,7 @@ static enum error damaged_card(const struct launcher *launcher, int keeper) {
 
 enum error assembly_fetch_card(const struct launcher *launcher, const struct task *task,
                                struct segment *segment, int host) {
-    int keeper = segment_rank_on(segment, host, 0);
+    int keeper = segment_first_rank_on(segment, host);
     char *posting = NULL;
     enum error error = launcher->fetch(task, host, keeper, &posting);
     if (!error &&

@@ -105,7 +105,10 @@ struct team team_of_all(struct context *context, enum team_series series) {
     return team;
 }
 
-static int position_of(const int *list, int value) {
+/* Most lists count up from their first entry, so that no search is needed. */
+static int position_of(const int *list, int count, int value) {
+    if (list && value >= list[0] && value - list[0] < count && list[value - list[0]] == value)
+        return value - list[0];
     int position = 0;
     while (list && list[position] != value)
         position++;
@@ -118,10 +121,10 @@ struct levels team_levels(const struct team *all, int root) {
     struct levels levels = {.host = *all, .leaders = *all, .blocked = hosts->blocked};
     if (hosts->count > 1 && root != 0) {
         int number = process_place(group_process(context->group, root)).host;
-        levels.root = position_of(hosts->numbers, number);
+        levels.root = position_of(hosts->numbers, hosts->count, number);
     }
     if (levels.root == hosts->own)
-        levels.leader = position_of(hosts->local_ranks, root);
+        levels.leader = position_of(hosts->local_ranks, hosts->local_count, root);
     levels.host.size = hosts->local_count;
     levels.host.rank = hosts->local_rank;
     levels.host.ranks = hosts->local_ranks;

@@ -7,9 +7,16 @@
 #include <cmocka.h>
 
 #include <stdio.h>
+#include <string.h>
 
 #include "base/compiler.h"
 #include "job/nodelist.h"
+
+static bool append_name(const char *name, void *all) {
+    size_t used = strlen(all);
+    snprintf((char *)all + used, 1024 - used, "%s ", name);
+    return true;
+}
 
 static void names_are_read_in_order(void **state) {
     (void)state;
@@ -32,6 +39,9 @@ static void names_are_read_in_order(void **state) {
         for (int position = 0, used = 0; nodelist_name(cases[i][0], position, name); position++)
             used += snprintf(all + used, sizeof all - (size_t)used, "%s ", name);
         assert_string_equal(all, cases[i][1]);
+        *all = '\0';
+        nodelist_visit(cases[i][0], 0, append_name, all);
+        assert_string_equal(all, cases[i][1]);
     }
 }
 
@@ -40,6 +50,9 @@ static void counts_repeat(void **state) {
     static const int expected[] = {2, 2, 2, 1, 128, 128, -1};
     for (int position = 0; position < (int)COUNT_OF(expected); position++)
         assert_int_equal(nodelist_number("2(x3),1,128(x2)", position), expected[position]);
+    struct nodelist_cursor cursor = {"2(x3),1,128(x2)", 0};
+    for (size_t i = 0; i < COUNT_OF(expected); i++)
+        assert_int_equal(nodelist_next_number(&cursor), expected[i]);
     assert_int_equal(nodelist_number("2(x3", 0), -1);
     assert_int_equal(nodelist_number("2(x0)", 0), -1);
     assert_int_equal(nodelist_number("2x", 0), -1);

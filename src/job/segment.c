@@ -10,7 +10,7 @@
 
 #include "base/numbers.h"
 
-enum { PAGE = 4096, FEW_RANKS = 64 };
+enum { PAGE = 4096 };
 
 static uint64_t chunk_bytes(const struct job_plan *plan) {
     return SEGMENT_SHUTTLE_SPACE +
@@ -33,8 +33,10 @@ static void lay_out(struct segment *layout) {
     uint64_t cards = plan->networked ? (uint64_t)plan->host_count : 0;
     uint64_t sharers = ranks > 1 && !plan->tcp_only ? ranks : 0;
     layout->size = sizeof *layout;
-    layout->ring_size = ranks <= FEW_RANKS ? 4 * PAGE : PAGE;
+    layout->ring_size = ranks <= SEGMENT_FEW_RANKS ? 4 * PAGE : PAGE;
     layout->runs_at = append(layout, (uint64_t)plan->run_count * sizeof(struct job_run), 8);
+    layout->locals_at = append(layout, ranks * sizeof(int32_t), 8);
+    layout->firsts_at = append(layout, (uint64_t)plan->host_count * sizeof(int32_t), 8);
     layout->cards_at = append(layout, cards * card_size(plan->max_local_count), 8);
     layout->seats_at = append(layout, ranks * sizeof(struct seat), alignof(struct seat));
     layout->statements_at = append(layout, ranks * sizeof(struct statement), CACHE_LINE);
@@ -68,6 +70,18 @@ static bool make_source(uint64_t size, struct segment_source *source) {
     return source->system_v_id >= 0;
 }
 
+/* Once for the host, where each rank would otherwise search the runs. */
+static void index_runs(struct segment *segment, const struct job_run *runs) {
+    int32_t *locals = (int32_t *)((char *)segment + segment->locals_at);
+    int32_t *firsts = (int32_t *)((char *)segment + segment->firsts_at);
+    for (const struct job_run *run = runs; run < runs + segment->plan.run_count; run++) {
+        if (run->first_local == 0)
+            firsts[run->host] = run->first_rank;
+        for (int i = 0; run->host == segment->plan.host && i < run->count; i++)
+            locals[run->first_local + i] = run->first_rank + i;
+    }
+}
+
 enum error segment_create(const struct job_plan *plan, const struct job_run *runs,
                           struct segment_source *source, struct segment **segment) {
     struct segment layout = {.plan = *plan};
@@ -83,6 +97,7 @@ enum error segment_create(const struct job_plan *plan, const struct job_run *run
     }
     memcpy(*segment, &layout, sizeof layout);
     memcpy((char *)*segment + layout.runs_at, runs, (size_t)plan->run_count * sizeof *runs);
+    index_runs(*segment, runs);
     return ERROR_NONE;
 }
 
@@ -129,14 +144,11 @@ struct job_place segment_place(const struct segment *segment, int rank) {
 }
 
 int segment_rank_of_local(const struct segment *segment, int local) {
-    return segment_rank_on(segment, segment->plan.host, local);
+    return ((const int32_t *)((const char *)segment + segment->locals_at))[local];
 }
 
-int segment_rank_on(const struct segment *segment, int host, int local) {
-    const struct job_run *run = runs_of(segment);
-    while (run->host != host || local < run->first_local || local >= run->first_local + run->count)
-        run++;
-    return run->first_rank + local - run->first_local;
+int segment_first_rank_on(const struct segment *segment, int host) {
+    return ((const int32_t *)((const char *)segment + segment->firsts_at))[host];
 }
 
 static void *element(struct segment *segment, uint64_t start, int64_t index, uint64_t size) {

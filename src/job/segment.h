@@ -64,6 +64,7 @@ struct seat {
 
 /* The sizes of the space that net, coll and rma lay out. */
 enum {
+    SEGMENT_FEW_RANKS = 64, /* with more, each rank makes do with less */
     SEGMENT_CHUNK_SIZE = 64 << 10,
     SEGMENT_CONTROLS = 64,              /* per rank, for its windows */
     SEGMENT_CONTROL_SIZE = 640,         /* and a word for each local rank */
@@ -87,7 +88,7 @@ struct segment {
     uint64_t size;
     uint64_t ring_size;
     uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at, controls_at;
-    uint64_t statements_at;
+    uint64_t statements_at, locals_at, firsts_at;
     atomic_uint question;                                 /* see job/statement.h */
     alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
     alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
@@ -119,7 +120,7 @@ struct job_place segment_place(const struct segment *segment, int rank);
 
 /* The job rank of one of this host's local ranks. */
 int segment_rank_of_local(const struct segment *segment, int local);
-int segment_rank_on(const struct segment *segment, int host, int local);
+int segment_first_rank_on(const struct segment *segment, int host);
 
 struct card *segment_card(struct segment *segment, int host);
 struct seat *segment_seat(struct segment *segment, int local);

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/compiler.h"
+#include "base/memory.h"
 #include "base/settings.h"
 
 /* What a launcher above us told its own task. */
@@ -73,15 +74,39 @@ static void drop_settings_of_job(struct words *environment) {
     }
 }
 
-struct words environment_of_program(const struct description *job, const struct program *program,
-                                    bool is_remote) {
-    struct words environment = environment_without(environ, of_outer_job);
-    for (int i = 0; is_remote && i < job->environment.count; i++) {
+static int compare_names(const void *left, const void *right) {
+    const char *one = *(char *const *)left, *other = *(char *const *)right;
+    for (; *one == *other && *one && *one != '='; one++)
+        other++;
+    return (*one == '=' ? 0 : *one) - (*other == '=' ? 0 : *other);
+}
+
+/* The job's variables, and then those of this host that have other names. */
+static struct words merge(const struct description *job, const struct program *program,
+                          struct words own) {
+    struct words merged = {0};
+    for (int i = 0; i < job->environment.count; i++) {
         const char *entry = job->environment.items[i];
         if (!starts_with_any(entry, of_outer_job) && !starts_with_any(entry, of_one_host) &&
             (!program->is_isolated || is_setting(entry)))
-            environment_assign(&environment, entry);
+            words_add(&merged, entry);
     }
+    size_t count = (size_t)merged.count;
+    char **sorted = memory_duplicate(merged.items, count * sizeof *sorted);
+    qsort(sorted, count, sizeof *sorted, compare_names);
+    for (int i = 0; i < own.count; i++)
+        if (!bsearch(&own.items[i], sorted, count, sizeof *sorted, compare_names))
+            words_add(&merged, own.items[i]);
+    free(sorted);
+    free(own.items);
+    return merged;
+}
+
+struct words environment_of_program(const struct description *job, const struct program *program,
+                                    bool is_remote) {
+    struct words environment = environment_without(environ, of_outer_job);
+    if (is_remote)
+        environment = merge(job, program, environment);
     for (int i = 0; i < program->assignments.count; i++)
         environment_assign(&environment, program->assignments.items[i]);
     drop_settings_of_job(&environment);

@@ -88,11 +88,13 @@ static struct node *find_node(const char *name) {
     return node;
 }
 
-static void add_node(const char *name, int cpus) {
+static bool add_node(const char *name, void *cpu_list) {
+    int cpus = nodelist_next_number(cpu_list);
     struct node *node = memory_zeroed(1, sizeof *node + CARD_NAME_SIZE);
     *node = (struct node){.name = memory_copy_text(name), .cpus = cpus, .host = -1};
     make_key(name, node->key);
     HASH_ADD_STR(srun.nodes, key, node);
+    return HASH_COUNT(srun.nodes) < HOSTLIST_MAX_HOSTS;
 }
 
 enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
@@ -100,10 +102,8 @@ enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
     const char *names = variable_text("SLURM_JOB_NODELIST", variable_text("SLURM_NODELIST", ""));
     const char *cpus = variable_text("SLURM_JOB_CPUS_PER_NODE", "");
     const char *slots = variable_text("SLURM_TASKS_PER_NODE", cpus);
-    char name[CARD_NAME_SIZE];
-    int count = 0;
-    for (; count < HOSTLIST_MAX_HOSTS && nodelist_name(names, count, name); count++)
-        add_node(name, nodelist_number(cpus, count));
+    nodelist_visit(names, 0, add_node, &(struct nodelist_cursor){cpus, 0});
+    int count = (int)HASH_COUNT(srun.nodes);
     if (!*names) /* a login into one of the job's nodes, which sees no more of the job */
         return ERROR_NONE;
     /* Inside a step, the tasks are that step's. */
@@ -118,9 +118,9 @@ enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
                          slots);
     if (getenv("SLURMD_NODENAME"))
         this_host_rename(getenv("SLURMD_NODENAME"));
-    int position = 0;
+    struct nodelist_cursor slot_list = {slots, 0};
     for (const struct node *node = srun.nodes; node; node = node->hh.next)
-        hostlist_add_host(list, node->key, nodelist_number(slots, position++));
+        hostlist_add_host(list, node->key, nodelist_next_number(&slot_list));
     return ERROR_NONE;
 }
 

@@ -20,7 +20,7 @@ static void watch_next_host(void) {
     const struct job_plan *plan = &boot_job.segment->plan;
     if (watched || plan->host_count == 1)
         return;
-    watched = peer_of(segment_rank_on(boot_job.segment, (plan->host + 1) % plan->host_count, 0));
+    watched = peer_of(segment_first_rank_on(boot_job.segment, (plan->host + 1) % plan->host_count));
     const struct tcp_link *link = connection_link(watched);
     if (!link->out && !link->dial)
         dial_begin(watched);
