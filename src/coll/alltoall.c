@@ -1,4 +1,5 @@
 #include "base/numbers.h"
+#include "boot/boot.h"
 #include "coll/blocks.h"
 #include "coll/plan.h"
 
@@ -16,6 +17,8 @@ static void pairwise(struct schedule *schedule, const struct coll_data *in,
     const struct team *all = &schedule->all;
     bool between = context_is_inter(all->context);
     int turns = (int)max64(all->size, all->context->group->size), in_flight = 0;
+    /* An unread long block holds a chunk of our shared memory, which a large host must spare. */
+    int long_weight = boot_job.segment->plan.local_count > SEGMENT_FEW_RANKS ? 4 : 1;
     int64_t longest = 0, total = 0, staged = 0;
     for (int i = 0; in == out && i < all->size; i++) {
         longest = max64(longest, blocks_at(out, i).size);
@@ -29,7 +32,7 @@ static void pairwise(struct schedule *schedule, const struct coll_data *in,
         if (partner >= all->size || (partner == all->rank && !between))
             continue;
         struct buffer given = blocks_at(in, partner), taken = blocks_at(out, partner);
-        if (in_flight == PEERS_IN_FLIGHT || (staging && staged + given.size > room)) {
+        if (in_flight >= PEERS_IN_FLIGHT || (staging && staged + given.size > room)) {
             schedule_await_all(schedule);
             staged = in_flight = 0;
         }
@@ -43,7 +46,7 @@ static void pairwise(struct schedule *schedule, const struct coll_data *in,
             schedule_receive(schedule, all, partner, taken);
         if (given.size)
             schedule_send(schedule, all, partner, given);
-        in_flight += taken.size || given.size;
+        in_flight += given.size > SEGMENT_CHUNK_SIZE / 4 ? long_weight : taken.size || given.size;
     }
     if (!between)
         schedule_copy(schedule, blocks_at(out, all->rank), blocks_at(in, all->rank));

@@ -8,6 +8,7 @@ enum {
     LEASE_LIMIT = SEGMENT_SHARED_CHUNKS / 4,
     GROWTH_PERIOD = 16, /* chunks that a ring goes through before it may keep one more */
     SWEEP_LENGTH = 4,
+    FRUGAL_CHUNKS = SEGMENT_SHARED_CHUNKS / 2,
 };
 
 struct chunk {
@@ -20,11 +21,13 @@ static struct chunk *chunks, *spare;
 static int touched;  /* chunks beyond this have never been used, and cost no memory */
 static int borrowed; /* chunks that rings hold besides their first */
 static int sweep_hand;
+static bool is_frugal; /* among many rings, only a first chunk may add to FRUGAL_CHUNKS */
 
 void chunks_start(int ring_count) {
     chunks = memory_allocate((size_t)(SEGMENT_SHARED_CHUNKS + ring_count) * sizeof *chunks);
     spare = NULL;
     touched = borrowed = sweep_hand = 0;
+    is_frugal = ring_count > SEGMENT_FEW_RANKS;
 }
 
 void chunks_stop(void) {
@@ -51,8 +54,8 @@ static void reclaim(struct chunk_lease *lease) {
     }
 }
 
-static void sweep(void) {
-    for (int i = 0; i < SWEEP_LENGTH; i++) {
+static void sweep(int length) {
+    for (int i = 0; i < length && (i < SWEEP_LENGTH || !spare); i++) {
         sweep_hand = (sweep_hand + 1) % touched;
         if (chunks[sweep_hand].lease)
             reclaim(chunks[sweep_hand].lease);
@@ -65,8 +68,13 @@ static NOINLINE bool add_chunk(struct chunk_lease *lease) {
     if (lease->held >= min64(2 + (int64_t)(lease->taken / GROWTH_PERIOD), LEASE_LIMIT) ||
         borrowed == SEGMENT_SHARED_CHUNKS)
         reclaim(lease);
-    if (!spare && touched >= SEGMENT_SHARED_CHUNKS)
-        sweep();
+    if (!spare && touched >= (is_frugal ? FRUGAL_CHUNKS : SEGMENT_SHARED_CHUNKS)) {
+        if (is_frugal)
+            reclaim(lease);
+        sweep(is_frugal && !lease->held ? touched : SWEEP_LENGTH);
+        if (is_frugal && !spare && lease->held)
+            return false;
+    }
     if (lease->held == LEASE_LIMIT || (lease->held && borrowed == SEGMENT_SHARED_CHUNKS))
         return false;
 

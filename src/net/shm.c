@@ -31,7 +31,7 @@ void shm_start(void) {
     numa_place_rings(segment, boot_job.place.local, numa_own_node());
     chunks = segment_chunks(segment, 0);
     uint64_t own_space = (uint64_t)((char *)segment_chunks(segment, boot_job.place.local) - chunks);
-    shuttles_start(own_space);
+    shuttles_start(own_space, segment->plan.local_count);
     own_chunks = own_space + SEGMENT_SHUTTLE_SPACE;
     watched = memory_allocate((size_t)segment->plan.local_count * sizeof(void *));
     watched_count = 0;

@@ -6,9 +6,9 @@ _Static_assert(SHUTTLE_UNIT << (SHUTTLE_SIZES - 1) == SEGMENT_CHUNK_SIZE, "any p
 
 static uint64_t unused, end;
 
-void shuttles_start(uint64_t start) {
+void shuttles_start(uint64_t start, int local_count) {
     unused = start;
-    end = start + SEGMENT_SHUTTLE_SPACE;
+    end = start + SEGMENT_SHUTTLE_SPACE / (local_count > SEGMENT_FEW_RANKS ? 5 : 1);
 }
 
 static inline int size_class(uint32_t length) {

@@ -26,7 +26,7 @@ struct shuttles {
 };
 
 /* start is the offset of this rank's space for shuttles. */
-void shuttles_start(uint64_t start);
+void shuttles_start(uint64_t start, int local_count);
 
 /* Finds one for a piece of this length, which gives it away. False: there is none. */
 bool shuttles_take(struct shuttles *shuttles, uint32_t length, uint64_t *offset);
