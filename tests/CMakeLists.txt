@@ -153,3 +153,12 @@ file(GLOB mpi_tests CONFIGURE_DEPENDS mpi/*/*.c)
 foreach(source ${mpi_tests})
     add_mpi_test(${source})
 endforeach()
+
+# A libfabric that makes the demands of real adapters, on top of the system's.
+find_library(FABRIC_LIBRARY fabric REQUIRED)
+add_library(strict_fabric SHARED fabric/strict.c)
+target_compile_definitions(strict_fabric PRIVATE REAL_LIBFABRIC="${FABRIC_LIBRARY}")
+target_link_options(strict_fabric PRIVATE
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/fabric/strict.map)
+set_target_properties(strict_fabric PROPERTIES C_VISIBILITY_PRESET default
+                      OUTPUT_NAME fabric SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY strict)

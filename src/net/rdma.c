@@ -28,8 +28,12 @@ bool rdma_reaches(const struct peer *peer) {
     return peer->route == ROUTE_OFI && peer->lane->state == LANE_OPEN && endpoint.has_rdma;
 }
 
+bool rdma_takes(const struct buffer *data) {
+    return !data->type;
+}
+
 struct registration *rdma_expose(const struct buffer *data, bool is_writable) {
-    if (data->type || !data->size)
+    if (!rdma_takes(data) || !data->size)
         return NULL;
     return endpoint_register(data->address, data->size,
                              USE_PEER_READS | (is_writable ? USE_PEER_WRITES : 0));
@@ -61,7 +65,7 @@ static void post_or_queue(struct errand *errand) {
 
 bool rdma_start(const struct rdma_access *access) {
     struct errand plan = {.operation.kind = OPERATION_RDMA, .access = *access};
-    if (access->local.type || !rdma_reaches(access->peer))
+    if (!rdma_takes(&access->local) || !rdma_reaches(access->peer))
         return false;
     if (access->length <= min64(BOUNCE_LIMIT, cell_size))
         plan.bounce = cells_take();

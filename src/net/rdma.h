@@ -12,8 +12,11 @@ static inline bool rdma_exists(void) {
 }
 bool rdma_reaches(const struct peer *peer);
 
+/* Whether data lies in one piece of memory that the provider can work on. */
+bool rdma_takes(const struct buffer *data);
+
 /* Lets peers read, and perhaps write, all of data until endpoint_unregister. NULL: that cannot be,
- * since data is scattered or could not be registered. */
+ * since the provider does not take it or could not register it. */
 struct registration *rdma_expose(const struct buffer *data, bool is_writable);
 
 struct rdma_access {

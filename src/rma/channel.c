@@ -7,6 +7,7 @@
 #include "msg/wait.h"
 #include "net/copy.h"
 #include "net/pull.h"
+#include "rma/remote.h"
 
 enum {
     SMALL_BATCH = 512, /* what a batch starts as */
@@ -150,7 +151,7 @@ static bool has_reached(struct vigil *vigil, struct channel *channel,
                         const struct milestone *goal) {
     const struct milestone *reached = &channel->reached;
     if (reached->serial >= goal->serial && reached->results >= goal->results &&
-        reached->flows >= goal->flows)
+        reached->flows >= goal->flows && reached->passages >= goal->passages)
         return true;
     struct peer *peer = channel->peer;
     if (++vigil->turns % TURNS_PER_SUMMONS == 0 && peer->route == ROUTE_SHM &&
@@ -209,6 +210,9 @@ void channel_flush(struct channel *channel, enum depth depth, unsigned then) {
     /* A long get is read from the target's memory as it leaves: the epoch must last till then. */
     if (then && channel->reached.results < channel->last_long_get)
         await(channel, (struct milestone){.results = channel->last_long_get});
+    if (then && channel->first_passage)
+        await(channel, (struct milestone){.passages = channel->passages_started});
+    bool ends_epoch = then;
     if (then && is_far_ahead(channel))
         await_credit(channel);
     uint64_t *needed = depth == DEPTH_REMOTE ? &channel->last_write : &channel->sent;
@@ -218,6 +222,9 @@ void channel_flush(struct channel *channel, enum depth depth, unsigned then) {
         then |= THEN_ANSWER;
     if (then || channel->batch)
         send_batch(channel, then, then || channel->batch_results ? NET_NOW : NET_SOON);
+    if (ends_epoch)
+        channel->last_ending = channel->last_write;
+    channel->goal.passages = channel->passages_started;
     channel->goal.results = channel->results_expected;
     channel->goal.flows = channel->flows_started;
     list_enter(&channel->window->awaited, &channel->awaited);
@@ -310,7 +317,7 @@ static inline bool is_long(const struct channel *channel, int64_t length) {
     return length > channel->batch_limit / 2;
 }
 
-static struct request *make_request(struct request **request) {
+struct request *channel_make_request(struct request **request) {
     static const struct request_class one_sided;
     return request ? *request = request_create(&one_sided, NULL) : NULL;
 }
@@ -318,7 +325,8 @@ static struct request *make_request(struct request **request) {
 static void expect(struct channel *channel, const struct buffer *data, int64_t position,
                    int64_t length, struct request **request) {
     struct expectation *expectation = stock_take(sizeof *expectation);
-    *expectation = (struct expectation){NULL, *data, position, length, make_request(request)};
+    *expectation =
+        (struct expectation){NULL, *data, position, length, channel_make_request(request)};
     if (data->type)
         datatype_hold(data->type);
     *(channel->first_expected ? &channel->last_expected->next : &channel->first_expected) =
@@ -345,13 +353,15 @@ static NOINLINE void put_long(struct channel *channel, const struct buffer *from
                             done,
                             length,
                             &channel->reached.flows,
-                            make_request(done + length == from->size ? request : NULL)};
+                            channel_make_request(done + length == from->size ? request : NULL)};
         protocol_send_flow(channel->peer, &flow);
     }
 }
 
 void channel_put(struct channel *channel, const struct buffer *from, const struct buffer *target,
                  struct request **request) {
+    if (unlikely(channel->window->remotes) && remote_access(channel, true, from, target, request))
+        return;
     if (is_long(channel, from->size)) {
         put_long(channel, from, target, request);
         return;
@@ -362,6 +372,8 @@ void channel_put(struct channel *channel, const struct buffer *from, const struc
 
 void channel_get(struct channel *channel, const struct buffer *to, const struct buffer *target,
                  struct request **request) {
+    if (unlikely(channel->window->remotes) && remote_access(channel, false, to, target, request))
+        return;
     bool flows = is_long(channel, target->size);
     for (int64_t done = 0, length; done < target->size; done += length) {
         length = min64(target->size - done, LONGEST_FLOW);

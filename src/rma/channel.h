@@ -12,9 +12,10 @@
 
 /* How far a channel has got, or must get. Each count only grows. */
 struct milestone {
-    uint64_t serial;  /* the target has done the batches up to this one */
-    uint64_t results; /* have been stored */
-    uint64_t flows;   /* have left */
+    uint64_t serial;   /* the target has done the batches up to this one */
+    uint64_t results;  /* have been stored */
+    uint64_t flows;    /* have left */
+    uint64_t passages; /* by RDMA have ended */
 };
 
 struct channel {
@@ -30,9 +31,12 @@ struct channel {
 
     /* Serials grow by the bytes that a batch costs the target. */
     uint64_t sent, asked, last_write, last_gate;
+    uint64_t last_ending; /* last_write, when an epoch last ended */
     uint64_t results_expected, flows_started, last_long_get;
     struct milestone reached, goal;
     struct expectation *first_expected, *last_expected;
+    uint64_t passages_started;
+    struct passage *first_passage, *last_passage;
 
     struct datatype *types[TYPE_SLOTS]; /* held; the guest has copies */
     int next_slot;
@@ -60,7 +64,7 @@ static inline bool channel_is_gated(const struct channel *channel) {
 /* Whether the target has done everything that it was given. */
 static inline bool channel_is_quiet(const struct channel *channel) {
     return !channel->batch && channel->reached.serial >= channel->last_write &&
-           channel->reached.results == channel->results_expected;
+           channel->reached.results == channel->results_expected && !channel->first_passage;
 }
 
 /* target counts from the base in the window's member. With request set, it receives one that
@@ -85,6 +89,9 @@ void channel_await(struct channel *channel);
 /* channel_flush for each of a window's used channels; channel_await for each that was flushed. */
 void channel_flush_all(struct window *window, enum depth depth);
 void channel_await_all(struct window *window);
+
+/* Stores a new request for an access, unless request is NULL, and returns it. */
+struct request *channel_make_request(struct request **request);
 
 /* For protocol.c. */
 bool channel_send_open_batches(void);

@@ -12,10 +12,12 @@
 #include "comm/bond.h"
 #include "comm/testimony.h"
 #include "msg/helper.h"
+#include "net/rdma.h"
 #include "rma/control.h"
 #include "rma/epoch.h"
 #include "rma/hints.h"
 #include "rma/protocol.h"
+#include "rma/remote.h"
 
 enum { POLL_MASK = 255, SERVED_POLL_MASK = 15 };
 
@@ -35,7 +37,7 @@ struct introduction {
     uint8_t alignment_bits;
     bool packed; /* its part starts where the one before ends */
     int8_t control_index;
-    bool wants_annex : 1;
+    bool wants_annex : 1, has_rdma : 1;
     unsigned trouble : 3;
 };
 
@@ -200,6 +202,7 @@ static enum trouble attempt(const struct making *making, bool may_share) {
         .control_index = window->control_index,
         .wants_annex =
             window->sharer_count > 1 && (is_allocated(window) || window->control_index < 0),
+        .has_rdma = rdma_exists(),
         .trouble = prepare(window, plan)};
     exchange(making->parent, making->all, sizeof *making->all);
     enum trouble worst = TROUBLE_NONE;
@@ -220,6 +223,21 @@ static enum trouble attempt(const struct making *making, bool may_share) {
         annex_wanted |= other->wants_annex;
     }
     return !worst && annex_wanted ? share(making) : worst;
+}
+
+/* Only now is each member's memory in place. */
+static void exchange_remotes(const struct making *making) {
+    struct window *window = making->window;
+    int able = 0;
+    if (window->sharer_count == window->size || window->flavor == FLAVOR_DYNAMIC)
+        return;
+    for (int rank = 0; rank < window->size; rank++)
+        able += making->all[rank].has_rdma;
+    if (able < 2)
+        return;
+    window->remotes = memory_zeroed(window->size, sizeof *window->remotes);
+    window->remotes[window->rank] = remote_open_window(window);
+    exchange(making->parent, window->remotes, sizeof *window->remotes);
 }
 
 static COLD enum error explain(const struct making *making, enum trouble trouble) {
@@ -288,6 +306,8 @@ enum error window_create(const struct window_plan *plan, struct comm *comm, void
         trouble = attempt(&making, false);
     }
     error = trouble ? explain(&making, trouble) : ERROR_NONE;
+    if (!error)
+        exchange_remotes(&making);
     free(making.all);
     if (error) {
         window_destroy(window);

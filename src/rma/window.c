@@ -12,6 +12,7 @@
 #include "rma/epoch.h"
 #include "rma/guest.h"
 #include "rma/hints.h"
+#include "rma/remote.h"
 
 struct pool window_pool = {.object_size = sizeof(struct window)};
 
@@ -35,6 +36,7 @@ void window_destroy(struct window *window) {
     }
     if (window->served)
         helper_release();
+    remote_close_window(window);
     window_drop_memory(window);
     hints_free(window);
     free(window->regions.room);

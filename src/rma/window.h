@@ -5,7 +5,8 @@
  * a member's memory in one of three ways:
  *   mapped    its own, and a sharer's in an allocated window: loads, stores and CPU atomics
  *   pulled    a sharer's in a created or dynamic window, through the kernel (reach.h)
- *   served    anyone's, by packets from a channel at the origin to a guest at the target */
+ *   served    anyone's, by packets from a channel at the origin to a guest at the target
+ * Over libfabric, some puts and gets of a channel go by RDMA instead (remote.h). */
 #pragma once
 
 #include "base/list.h"
@@ -73,8 +74,10 @@ struct window {
     struct regions regions; /* attached here */
     int control_index;      /* from control_take */
     struct annex annex;
-    char *shared_memory;  /* the annex, or NULL */
-    void *private_memory; /* what was allocated instead, or NULL */
+    char *shared_memory;           /* the annex, or NULL */
+    void *private_memory;          /* what was allocated instead, or NULL */
+    struct registration *exposure; /* of this rank's part, for RDMA; or NULL */
+    struct remote *remotes;        /* by rank; NULL unless some member has RDMA */
 
     struct errhandler *errhandler;
     struct attributes *attributes;
