@@ -13,6 +13,7 @@
 #include "base/memory.h"
 #include "base/settings.h"
 #include "job/abstract.h"
+#include "job/adapter.h"
 #include "job/keeper.h"
 #include "job/network.h"
 #include "job/process.h"
@@ -170,6 +171,7 @@ static void announce_ready(void) {
     const struct job_plan *plan = &host.plan;
     size_t size = plan->networked ? card_size(plan->local_count) : 0;
     struct card *card = memory_zeroed(size, 1);
+    locked_memory_raise(); /* for the ranks: adapters and GPUs lock memory */
     host.listeners = memory_zeroed((size_t)plan->local_count, sizeof *host.listeners);
     if (size && network_open(plan->local_count, plan->host_count == 1, card, host.listeners)) {
         fail_here("could not set up the network");

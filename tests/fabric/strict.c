@@ -8,9 +8,11 @@
  *     STRICT_INTERFACE  carries the data (lo)
  *     STRICT_REPORT     if set, it prints which of its two adapters was opened
  *     STRICT_FAULT      domain, send, read: that fails; silence: nothing is ever sent;
- *                       blind: no wait object; plain: no RMA; stingy: no remote access is granted
+ *                       blind: no wait object; plain: no RMA; stingy: no remote access is granted;
+ *                       stranger: a forgery with another first word precedes each short message
  *     STRICT_HOST       the only host that has the fault */
 #include <dlfcn.h>
+#include <linux/capability.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
@@ -23,6 +25,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -154,7 +157,8 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
     getrlimit(RLIMIT_MEMLOCK, &limit);
     if (msync(start - before, span, MS_ASYNC) != 0)
         return -FI_EFAULT;
-    if (locked + span > limit.rlim_cur || (has_fault("stingy") && wish->access & FI_REMOTE_READ))
+    bool is_exempt = geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_IPC_LOCK) == 1;
+    if ((locked + span > limit.rlim_cur && !is_exempt) || (has_fault("stingy") && wish->access & FI_REMOTE_READ))
         return -FI_ENOMEM;
     struct region *region = malloc(sizeof *region);
     *region = (struct region){.shown = {{FI_CLASS_MR, NULL, &operations}, NULL, FI_KEY_NOTAVAIL},
@@ -261,6 +265,13 @@ static ssize_t inject(struct fid_ep *endpoint, const void *bytes, size_t length,
     if (is_busy())
         return -FI_EAGAIN;
     begin_call();
+    if (has_fault("stranger")) {
+        char forged[INJECT_SIZE];
+        memcpy(forged, bytes, length);
+        forged[sizeof(uint64_t) - 1] ^= 1;
+        forged[length - 1] ^= 1;
+        real_msg.inject(endpoint, forged, length, peer);
+    }
     return end_call(real_msg.inject(endpoint, bytes, length, peer));
 }
 
