@@ -101,12 +101,24 @@ static struct adapter describe(const char *folder) {
     return adapter;
 }
 
+/* A container shows the host's adapters even where it has not been given their devices. */
+static bool has_any(const char *root, const char *pattern) {
+    glob_t found = find(root, pattern);
+    bool any = found.gl_pathc > 0;
+    globfree(&found);
+    return any;
+}
+
 int adapters_list(const char *root, struct adapter adapters[ADAPTERS_MAX]) {
-    static const char *const classes[] = {"sys/class/cxi/cxi*", "sys/class/infiniband/*"};
+    static const struct {
+        const char *folders, *devices;
+    } kinds[] = {{"sys/class/cxi/cxi*", "dev/cxi*"},
+                 {"sys/class/infiniband/*", "dev/infiniband/*"}};
     int count = 0;
-    for (size_t class = 0; class < COUNT_OF(classes); class ++) {
-        glob_t folders = find(root, classes[class]);
-        for (size_t i = 0; i < folders.gl_pathc; i++) {
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++) {
+        glob_t folders = find(root, kinds[kind].folders);
+        bool is_usable = folders.gl_pathc && has_any(root, kinds[kind].devices);
+        for (size_t i = 0; is_usable && i < folders.gl_pathc; i++) {
             struct adapter adapter = describe(folders.gl_pathv[i]);
             int worth = count ? compare_worth(&adapter, adapters) : 0;
             if (worth > 0)

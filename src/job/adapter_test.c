@@ -47,6 +47,7 @@ struct device {
 
 static void add(struct device device) {
     static const char class[] = "class/infiniband";
+    put("../dev", "infiniband", "uverbs0", "");
     if (device.driver)
         put(class, device.name, "device/uevent", device.driver);
     put(class, device.name, "device/numa_node", device.node ? device.node : "-1");
@@ -87,6 +88,8 @@ static void the_best_fabric_at_its_best_rate_wins(void **state) {
     add((struct device){"rdmap0s6", "DRIVER=efa", ACTIVE, "Unknown", "100 Gb/sec", NULL});
     assert_best(1, FABRIC_EFA, "rdmap0s6");
     put("class/cxi", "cxi0", "device/numa_node", "3");
+    assert_best(1, FABRIC_EFA, "rdmap0s6"); /* as in a container that lacks the device */
+    put("../dev", ".", "cxi0", "");
     assert_best(1, FABRIC_SLINGSHOT, "cxi0");
     assert_int_equal(adapters->node, 3);
 }
@@ -113,8 +116,10 @@ static void ranks_take_turns_at_their_nearest(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(dead_ports_and_software_do_not_count, make_root, remove_root),
-        cmocka_unit_test_setup_teardown(the_best_fabric_at_its_best_rate_wins, make_root, remove_root),
+        cmocka_unit_test_setup_teardown(dead_ports_and_software_do_not_count, make_root,
+                                        remove_root),
+        cmocka_unit_test_setup_teardown(the_best_fabric_at_its_best_rate_wins, make_root,
+                                        remove_root),
         cmocka_unit_test_setup_teardown(ranks_take_turns_at_their_nearest, make_root, remove_root),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

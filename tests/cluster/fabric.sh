@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The choice of network between hosts, whose adapters are a made-up tree in /sys/class.
+# The choice of network between hosts, whose adapters are a made-up tree in /sys/class and /dev.
 # shellcheck source=tests/cluster/cluster.bash
 . "$SOURCE/tests/cluster/cluster.bash"
 # shellcheck source=tests/fabric/fabric.bash
@@ -17,6 +17,9 @@ give_adapters() {
     done
     chmod -R a+rX "$class"
     testbed on "$1" mount --bind "$class" /sys/class
+    testbed on "$1" sh -ec 'mkdir -p /run/dev/infiniband /run/dev/shm; : >/run/dev/infiniband/uverbs0
+        cp -a /dev/null /dev/zero /dev/urandom /dev/tty /run/dev; ln -s /proc/self/fd /run/dev/fd
+        mount --bind /run/dev /dev'
 }
 
 # across HOSTS [VARIABLE=VALUE...]: runs the program fabric, with the strict libfabric. Root may

@@ -2,7 +2,7 @@
 # libfabric between the ranks of one host: real providers on loopback, and the strict stand-in.
 # shellcheck source=tests/fabric/fabric.bash
 . "$SOURCE/tests/fabric/fabric.bash"
-export MUSTER_NET=ofi
+export MUSTER_NET=ofi MUSTER_OFI_PROVIDER=tcp
 
 # passes NAME:RANKS...: programs of tests/mpi.
 passes() {
@@ -64,7 +64,7 @@ test_a_deadlock_is_proven_with_and_without_a_wait_object() {
 
 test_a_crash_is_reported_as_the_cause() {
     run mpiexec -n 2 "$PROGRAMS/scenario" last-crashes
-    assert_report 139 'rank 1' SIGSEGV
+    assert_report 139 'rank 1' 'Segmentation fault'
 }
 
 test_a_missing_provider_lists_those_present() {

@@ -146,8 +146,10 @@ static int enable_region(struct fid *fid, int command, void *argument) {
 
 static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64_t flags,
                        struct fid_mr **result) {
-    static struct fi_ops operations = {
-        .size = sizeof operations, .close = close_region, .bind = bind_region, .control = enable_region};
+    static struct fi_ops operations = {.size = sizeof operations,
+                                       .close = close_region,
+                                       .bind = bind_region,
+                                       .control = enable_region};
     static uint64_t serial;
     struct rlimit limit;
     DEMAND(wish->iov_count == 1 && wish->mr_iov->iov_len > 0);
@@ -158,7 +160,8 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
     if (msync(start - before, span, MS_ASYNC) != 0)
         return -FI_EFAULT;
     bool is_exempt = geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_IPC_LOCK) == 1;
-    if ((locked + span > limit.rlim_cur && !is_exempt) || (has_fault("stingy") && wish->access & FI_REMOTE_READ))
+    if ((locked + span > limit.rlim_cur && !is_exempt) ||
+        (has_fault("stingy") && wish->access & FI_REMOTE_READ))
         return -FI_ENOMEM;
     struct region *region = malloc(sizeof *region);
     *region = (struct region){.shown = {{FI_CLASS_MR, NULL, &operations}, NULL, FI_KEY_NOTAVAIL},
@@ -290,8 +293,8 @@ static ssize_t access_peer(struct fid_ep *endpoint, const struct fi_msg_rma *mes
     target.addr -= start;
     own.rma_iov = &target;
     own.desc = NULL;
-    return settle(posted,
-                  (access == FI_READ ? real_rma.readmsg : real_rma.writemsg)(endpoint, &own, flags));
+    return settle(
+        posted, (access == FI_READ ? real_rma.readmsg : real_rma.writemsg)(endpoint, &own, flags));
 }
 
 static ssize_t read_peer(struct fid_ep *endpoint, const struct fi_msg_rma *message,

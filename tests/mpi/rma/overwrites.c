@@ -32,8 +32,7 @@ static void unlock(void) {
     MPI_Win_unlock(next, window);
 }
 
-static void nothing(void) {
-}
+static void nothing(void) {}
 
 static void overwrite(const char *name, void (*open)(void), void (*close)(void)) {
     static const int stale = -1;
