@@ -5,9 +5,9 @@ The user's value of parameter x is the C variable x, and the core's value is x_.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from . import watch
+from . import devices, watch
 from .declarations import declare, declare_parameter
 from .model import Direction, Kind, Parameter, Row, TableError
 from .syntax import references, substitute
@@ -198,28 +198,31 @@ class Body:
         return f"unlikely(outcome) ? raise_on_{raises}(function, outcome, {owner}) : leave()"
 
     def lines(self) -> list[str]:
-        """A hot row hands a watched call to a copy, so that its own code stays as it is."""
+        """A hot row hands a call that is watched, or may have device memory, to a copy, so that
+        its own code stays as it is."""
         steps = list(self._steps())
+        locating = [f"{self.expand(step)};" for step in devices.steps(self.row)]
         if not watch.is_watched(self.row):
-            return [self._heading(), *self._block(steps), "}"]
+            return [self._heading(), *self._block([*locating, *steps]), "}"]
+        watched = _indent(self._watched_steps())
+        general = ["if (unlikely(watch_is_on)) {", *watched, "} else {", *_indent(steps), "}"]
         if "hot" not in self.row.options:
-            watched = _indent(self._watched_steps())
-            steps = ["if (unlikely(watch_is_on)) {", *watched, "} else {", *_indent(steps), "}"]
-            return [self._heading(), *self._block(steps), "}"]
-        copy = f"{self.name}_watched"
-        handover = _call(copy, "function", "large", *self.by_name)
+            return [self._heading(), *self._block([*locating, *general]), "}"]
+        copy = f"{self.name}_general"
+        handover = f"    return {_call(copy, 'function', 'large', *self.by_name)};"
+        detour = ["if (gpu_is_possible()) {", "    lock_leave();", handover, "}"]
         return [
             f"static NOINLINE int {self._signature(copy)} {{",
-            *self._block(self._watched_steps()),
+            *self._block([*locating, *general] if locating else self._watched_steps()),
             "}",
             self._heading(),
-            *_indent(["if (watch_diverts())", f"    return {handover};"]),
-            *self._block(steps),
+            *_indent(["if (watch_diverts())", handover]),
+            *self._block(steps, detour if locating else []),
             "}",
         ]
 
-    def _block(self, steps: list[str]) -> list[str]:
-        work = []
+    def _block(self, steps: list[str], opening: Iterable[str] = ()) -> list[str]:
+        work = list(opening)
         if "anytime" not in self.row.options:
             work += _attempt("check_running()")
         work += [line for parameter in self.converted for line in self._take(parameter)]

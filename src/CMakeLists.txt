@@ -3,7 +3,8 @@ muster_layer(base)
 find_library(SODIUM_LIBRARY NAMES libsodium.a sodium REQUIRED)
 muster_layer(job base ${SODIUM_LIBRARY})
 muster_layer(boot job)
-muster_layer(type base)
+muster_layer(gpu base)
+muster_layer(type gpu)
 # Reductions are vectorised by the compiler, and give the same bits with every instruction set.
 set_source_files_properties(type/kernels.c PROPERTIES
                             COMPILE_OPTIONS "-fopenmp-simd;-ffp-contract=off")
@@ -28,6 +29,12 @@ target_link_libraries(muster launch)
 set_target_properties(muster PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
                                         INTERPROCEDURAL_OPTIMIZATION ${MUSTER_LTO})
 add_subdirectory(api)
+add_library(bookmark MODULE gpu/bookmark_main.c)
+target_link_options(bookmark PRIVATE -nostdlib -fno-sanitize=all)
+target_compile_options(bookmark PRIVATE -fno-sanitize=all)
+set_target_properties(bookmark PROPERTIES PREFIX ""
+                                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/muster)
+add_dependencies(mpi_standard bookmark)
 # The PMI clients, for other runtimes to link.
 foreach(name pmi pmi2)
     add_library(${name} SHARED boot/lib${name}_main.c)

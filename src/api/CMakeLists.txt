@@ -15,6 +15,8 @@ foreach(abi ${abis})
     list(APPEND headers ${header_folder_${abi}}/mpi.h ${generated}/${abi}/abi_lists.h)
 endforeach()
 
+configure_file(abi/mpi-ext.h ${header_folder_standard}/mpi-ext.h COPYONLY)
+
 # The generator rewrites only the files that change, so a stamp stands for its run.
 add_custom_command(OUTPUT ${generated}/stamp BYPRODUCTS ${entry_points} ${headers}
                    COMMAND ${MUSTER_PYTHON} -B -m generator src/api ${PROJECT_BINARY_DIR}

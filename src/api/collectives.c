@@ -72,6 +72,15 @@ static enum error take_counts(struct numbers counts, int length, struct scratch 
     return ERROR_NONE;
 }
 
+/* The first block that has data decides for all. */
+static COLD void locate_blocks(struct coll_data *data) {
+    int first = 0;
+    while (!data->counts[first])
+        first++;
+    intptr_t start = (intptr_t)data->address + data->offsets[first] * data->type->extent;
+    data->type = device_locate_slowly((const void *)start, data->type);
+}
+
 enum error take_blocks(const char *name, const void *address, struct numbers counts,
                        struct numbers offsets, const char *type_name, MPI_Datatype handle,
                        enum role role, int block_count, struct scratch *scratch,
@@ -82,7 +91,10 @@ enum error take_blocks(const char *name, const void *address, struct numbers cou
         (error = take_counts(counts, block_count, scratch, &data->counts, &largest)) ||
         (error = take_numbers(offsets, block_count, scratch, &data->offsets)))
         return error;
-    return take_data(name, address, counts.name, largest, type_name, handle, &data->type);
+    error = take_data(name, address, counts.name, largest, type_name, handle, &data->type);
+    if (gpu_is_possible() && !error && largest)
+        locate_blocks(data);
+    return error;
 }
 
 enum error take_typed_blocks(const char *name, const void *address, struct numbers counts,
@@ -105,6 +117,8 @@ enum error take_typed_blocks(const char *name, const void *address, struct numbe
                                &types[i])))
             return examine_data(name, start, counts.name, data->counts[i],
                                 name_entry((char[40]){0}, types_name, i), handles[i]);
+        if (gpu_is_possible() && data->counts[i])
+            types[i] = device_locate_slowly(start, types[i]);
     }
     return ERROR_NONE;
 }

@@ -3,6 +3,7 @@
 
 #include "api/arguments.h"
 #include "comm/topology.h"
+#include "type/device.h"
 
 /* The arguments that only the nonblocking and persistent forms have. */
 struct form {
@@ -115,6 +116,21 @@ enum error take_scattered_operands(const char *in_name, const void *in, const ch
                                    void *out, struct numbers counts, MPI_Datatype type, MPI_Op op,
                                    const struct comm *comm, struct scratch *scratch,
                                    struct coll_operands *operands);
+
+/* These give data that is in device memory the twin of its datatype. The v and w forms are located
+ * as they are taken. */
+static inline void locate_block(struct coll_data *data) {
+    if (gpu_is_possible() && data->count)
+        data->type = device_locate_slowly(data->address, data->type);
+}
+
+static inline void locate_operands(struct coll_operands *operands) {
+    if (!gpu_is_possible() || !operands->type)
+        return;
+    struct datatype *for_in = device_locate_slowly(operands->in, operands->type);
+    struct datatype *for_out = device_locate_slowly(operands->out, operands->type);
+    operands->type = for_in->original ? for_in : for_out;
+}
 
 /* Fails when a block that is sent and one that is received are the very same memory. */
 enum error check_apart(const struct coll_data *in, int in_block, const struct coll_data *out,

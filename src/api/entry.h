@@ -5,3 +5,4 @@
 #include "api/raise.h"
 #include "api/status.h"
 #include "tool/watch.h"
+#include "type/device.h"

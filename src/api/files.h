@@ -3,6 +3,7 @@
 
 #include "api/arguments.h"
 #include "io/access.h"
+#include "type/device.h"
 
 HANDLE_FUNCTIONS(file, HANDLE_FILE, MPI_File, MPI_FILE_NULL, ERROR_FILE)
 
@@ -31,7 +32,11 @@ static inline enum error take_file_data(const char *name, const void *address,
                                         const char *type_name, MPI_Datatype handle,
                                         struct elements *elements) {
     *elements = (struct elements){.address = (void *)address, .count = count};
-    return take_data(name, address, count_name, count, type_name, handle, &elements->type);
+    enum error error =
+        take_data(name, address, count_name, count, type_name, handle, &elements->type);
+    if (!error && count)
+        elements->type = device_locate(address, elements->type);
+    return error;
 }
 
 /* The handle becomes null, whatever the result. */

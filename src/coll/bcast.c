@@ -55,11 +55,15 @@ static void star(struct schedule *schedule, const struct team *team, struct buff
     schedule_await_all(schedule);
 }
 
+static bool is_pipelined(const struct team *team, int64_t length) {
+    return team->size > 3 && length >= PIPELINE_FROM;
+}
+
 void plan_team_bcast(struct schedule *schedule, const struct team *team, struct buffer bytes,
                      int root) {
     if (team_prefers_star(team, bytes.size))
         star(schedule, team, bytes, root);
-    else if (team->size > 3 && bytes.size >= PIPELINE_FROM)
+    else if (is_pipelined(team, bytes.size))
         pipelined_tree(schedule, team, bytes, root);
     else if (team->size > 1)
         binomial_tree(schedule, team, bytes, root);
@@ -83,6 +87,11 @@ void plan_bcast(struct schedule *schedule, const struct team *all, struct buffer
 
 static void bcast_within(struct schedule *schedule, const struct team *all, struct buffer data,
                          int root) {
+    /* Only a pipeline cuts the data. */
+    if (buffer_is_on_device(&data) && !is_pipelined(all, data.size)) {
+        plan_bcast(schedule, all, data, root);
+        return;
+    }
     struct buffer bytes =
         all->rank == root ? schedule_packed(schedule, data) : schedule_room_for(schedule, data);
     plan_bcast(schedule, all, bytes, root);
@@ -106,9 +115,21 @@ static NOINLINE enum error bcast_by_messages(const struct coll_data *data, int r
     return schedule_end(schedule);
 }
 
+/* Whole messages, which go from device to device. */
+static COLD enum error bcast_declined(struct buffer data, int root, struct context *context) {
+    struct schedule *schedule = schedule_begin(context, COLL_BLOCKING, NULL);
+    binomial_tree(schedule, &schedule->all, data, root);
+    return schedule_end(schedule);
+}
+
 enum error coll_bcast(const struct coll_data *data, int root, struct context *context,
                       struct coll_form form) {
     struct board *board = venue_of(context, form);
-    return board ? schedule_on_board(direct_bcast(board, blocks_whole(data), root), form)
-                 : bcast_by_messages(data, root, context, form);
+    if (!board)
+        return bcast_by_messages(data, root, context, form);
+    struct buffer whole = blocks_whole(data);
+    enum error error = direct_should_decline(whole, form) && root == context->rank
+                           ? direct_decline(board, root)
+                           : schedule_on_board(direct_bcast(board, whole, root), form);
+    return unlikely(error == DIRECT_DECLINED) ? bcast_declined(whole, root, context) : error;
 }

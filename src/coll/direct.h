@@ -11,6 +11,8 @@
 enum {
     DIRECT_EXTRA_READS = 8 << 10, /* bytes that are cheaper to read than a second step is */
     DIRECT_EXTRA_READS_CROWDED = 64 << 10,
+    DIRECT_DECLINED_FROM = 64 << 10,
+    DIRECT_DECLINING = -1, /* in place of a total; compared without sign, it fits no buffer */
 };
 
 struct direct {
@@ -95,11 +97,24 @@ static inline bool direct_can_reduce(const struct board *board, const struct red
             (board->waits && (board->size - 1) * reduction->unit <= DIRECT_EXTRA_READS_CROWDED));
 }
 
+/* Long data on a device travels better in messages. Its rank cannot choose those alone, so in a
+ * blocking call it declines in place of its first post. Every rank that reads that post ends with
+ * DIRECT_DECLINED, and all start again with messages. root is the only one to post, or everyone. */
+#define DIRECT_DECLINED ERROR_PENDING
+
+static inline bool direct_should_decline(struct buffer data, struct coll_form form) {
+    return buffer_is_on_device(&data) && data.size > DIRECT_DECLINED_FROM && !form.request;
+}
+
+COLD enum error direct_decline(struct board *board, int root);
+
 /* The error of a call that is done. */
 static inline enum error direct_outcome(const struct direct *call) {
-    return unlikely(call->mismatch.found)
-               ? blocks_mismatch(call->mismatch.rank, call->mismatch.sent, call->mismatch.expected)
-               : ERROR_NONE;
+    if (likely(!call->mismatch.found))
+        return ERROR_NONE;
+    return call->mismatch.sent == DIRECT_DECLINING
+               ? DIRECT_DECLINED
+               : blocks_mismatch(call->mismatch.rank, call->mismatch.sent, call->mismatch.expected);
 }
 
 /* On a board that waits. */

@@ -11,7 +11,7 @@ static inline void take(const struct buffer *to, int64_t position, const char *p
 }
 
 static inline void check_fit(struct direct *call, int member, int64_t sent, int64_t room) {
-    if (unlikely(sent > room))
+    if (unlikely((uint64_t)sent > (uint64_t)room))
         round_note_mismatch(call, member, sent, room);
 }
 
@@ -25,6 +25,16 @@ static inline void keep(struct direct *call, const struct buffer *to, const stru
         take(to, call->position, (char *)((intptr_t)from->address + call->position), length);
     else if (!call->position)
         buffer_copy(to, from, min64(from->size, to->size));
+}
+
+enum error direct_decline(struct board *board, int root) {
+    board_reserve(board, 0);
+    board_post(board, DIRECT_DECLINING);
+    if (root == BOARD_EVERYONE)
+        board_await(board, BOARD_EVERYONE);
+    board_wake(board, BOARD_EVERYONE);
+    board_finish(board);
+    return DIRECT_DECLINED;
 }
 
 bool direct_barrier_round(struct direct *call) {

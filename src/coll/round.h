@@ -56,6 +56,7 @@ static inline bool round_meet(struct direct *call) {
 
 static inline void round_note_mismatch(struct direct *call, int member, int64_t sent,
                                        int64_t expected) {
+    call->done |= sent == DIRECT_DECLINING;
     call->mismatch.found = true;
     call->mismatch.rank = call->board->members[member].rank;
     call->mismatch.sent = sent;

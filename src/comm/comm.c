@@ -224,7 +224,7 @@ enum error comm_get_info(struct comm *comm, struct info **hints) {
     info_create(hints);
     for (unsigned bit = 0; bit < COUNT_OF(assertion_keys); bit++)
         info_put(*hints, assertion_keys[bit], comm->assertions >> bit & 1 ? "true" : "false");
-    info_put(*hints, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
+    info_put(*hints, "mpi_memory_alloc_kinds", environment_memory_kinds());
     return ERROR_NONE;
 }
 

@@ -10,6 +10,7 @@
 #include "base/memory.h"
 #include "boot/boot.h"
 #include "comm/runtime.h"
+#include "gpu/presence.h"
 
 /* The smallest MPI_MAX_INFO_VAL of any ABI. Programs read values into arrays of that size. */
 enum { VALUE_SIZE = 256 };
@@ -74,7 +75,7 @@ void environment_describe_process(struct info *info, int argument_count, char **
     char folder[PATH_MAX];
     if (getcwd(folder, sizeof folder))
         put_cut(info, "wdir", folder);
-    info_put(info, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
+    info_put(info, "mpi_memory_alloc_kinds", environment_memory_kinds());
     info_put(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
 }
 
@@ -93,4 +94,8 @@ void environment_describe_job(struct info *info) {
     char *text = memory_format("%d", ranks_of_program);
     info_put(info, "maxprocs", text);
     free(text);
+}
+
+const char *environment_memory_kinds(void) {
+    return gpu_is_supported() ? "mpi,system,cuda,cuda:host,cuda:device,cuda:managed" : "mpi,system";
 }

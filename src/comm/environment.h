@@ -4,7 +4,7 @@
 #include "comm/info.h"
 
 /* The kinds of memory that calls accept, as the key mpi_memory_alloc_kinds lists them. */
-#define ENVIRONMENT_MEMORY_KINDS "mpi,system"
+const char *environment_memory_kinds(void);
 
 /* The names of the thread levels, from the lowest up. */
 enum { ENVIRONMENT_THREAD_LEVELS = 4 };

@@ -66,7 +66,7 @@ enum error session_finalize(struct session *session) {
 enum error session_get_info(struct session *session, struct info **hints) {
     info_create(hints);
     info_put(*hints, "thread_level", session->thread_level);
-    info_put(*hints, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
+    info_put(*hints, "mpi_memory_alloc_kinds", environment_memory_kinds());
     return ERROR_NONE;
 }
 

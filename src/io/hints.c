@@ -85,6 +85,6 @@ enum error file_get_info(const struct file *file, struct info **info) {
     info_put(*info, "romio_cb_read", choice_names[hints->aggregate_reads]);
     info_put(*info, "romio_cb_write", choice_names[hints->aggregate_writes]);
     info_put(*info, "romio_ds_read", choice_names[hints->sieve_reads]);
-    info_put(*info, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
+    info_put(*info, "mpi_memory_alloc_kinds", environment_memory_kinds());
     return ERROR_NONE;
 }

@@ -161,7 +161,7 @@ enum error representation_size(const struct representation *representation, stru
     if (representation->kind != STORED_BY_USER)
         return ERROR_NONE;
     struct datatype *stored = NULL;
-    enum error error = store_type(representation, type, &stored);
+    enum error error = store_type(representation, datatype_original(type), &stored);
     if (error)
         return error;
     *size = stored->size;
@@ -188,10 +188,33 @@ static void convert_external(const struct elements *elements, struct amount amou
     free(values);
 }
 
+/* The user's function works on a copy in host memory, laid out as the original is. */
+static bool convert_copy(const struct converter *converter, user_function function,
+                         const struct elements *elements, int64_t native_size, char *stored,
+                         enum direction direction) {
+    struct datatype *type = elements->type->original;
+    int64_t lowest = 0;
+    char *room = memory_allocate((size_t)datatype_span(type, elements->count, &lowest));
+    void *address = (void *)((intptr_t)room - lowest);
+    struct buffer copy = buffer_of(address, elements->count, type);
+    struct buffer data = buffer_of(elements->address, elements->count, elements->type);
+    if (direction == PACKING)
+        buffer_copy(&copy, &data, native_size);
+    bool converted = converter->call_conversion(function, address, type,
+                                                datatype_get_elements(type, native_size), stored,
+                                                converter->state);
+    if (converted && direction == UNPACKING)
+        buffer_copy(&data, &copy, native_size);
+    free(room);
+    return converted;
+}
+
 static bool convert_by_user(const struct converter *converter, const struct elements *elements,
                             int64_t native_size, char *stored, int64_t size,
                             enum direction direction) {
     user_function function = direction == PACKING ? converter->write : converter->read;
+    if (function && elements->type->original)
+        return convert_copy(converter, function, elements, native_size, stored, direction);
     if (function)
         return converter->call_conversion(function, elements->address, elements->type,
                                           datatype_get_elements(elements->type, native_size),

@@ -1,6 +1,7 @@
 #include "msg/msg.h"
 
 #include "boot/boot.h"
+#include "msg/ferry.h"
 #include "msg/flow.h"
 #include "msg/helper.h"
 #include "msg/send.h"
@@ -92,6 +93,7 @@ void msg_bid_farewell(void) {
 void msg_pause(void) {
     helper_stop();
     wait_poll_network(); /* for receives whose requests were freed */
+    ferry_pause();
     net_pause();
 }
 

@@ -11,6 +11,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/wait.h"
+#include "type/device.h"
 
 enum { WORTH_A_MESSAGE = 32 << 10, CHANNELS = INT_MAX - 16 };
 
@@ -94,9 +95,10 @@ static struct buffer notice_buffer(struct parcel *parcel) {
 /* length bytes of the stream from position on, which starts an element unless the type is dense. */
 static struct buffer part_of(const struct side *side, int64_t position, int64_t length) {
     const struct datatype *type = side->type;
-    if (type->dense)
-        return buffer_of_bytes(
-            (char *)((intptr_t)side->address + type->true_lower_bound + position), length);
+    if (datatype_original(type)->dense)
+        return (struct buffer){
+            (char *)((intptr_t)side->address + type->true_lower_bound + position),
+            type->original ? device_bytes : NULL, length};
     intptr_t address = (intptr_t)side->address + position / type->size * type->extent;
     return (struct buffer){(char *)address, side->type, length};
 }
@@ -189,7 +191,7 @@ static void receive_run(struct side *side, struct notice notice) {
         notice.length = total_size(side) - notice.position;
     }
     struct parcel *parcel = make_parcel(side, notice);
-    if (!side->type->dense && notice.position % side->type->size)
+    if (!datatype_original(side->type)->dense && notice.position % side->type->size)
         parcel->staging = memory_allocate(notice.length);
     parcel->request = msg_irecv(parcel->staging ? buffer_of_bytes(parcel->staging, notice.length)
                                                 : part_of(side, notice.position, notice.length),
@@ -297,7 +299,7 @@ static enum error create(const struct request_class *class, const void *address,
                           .channel = {twin_of(other.context), other.rank, other.tag},
                           .user_tag = other.tag,
                           .address = (char *)address,
-                          .type = type,
+                          .type = device_locate(address, type),
                           .partitions = partitions,
                           .partition_size = count * type->size,
                           .missing = memory_resize(NULL, partitions, sizeof *side->missing)};

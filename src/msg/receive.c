@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/numbers.h"
+#include "msg/ferry.h"
 #include "msg/fetch.h"
 #include "msg/msg.h"
 #include "msg/wait.h"
@@ -71,6 +72,9 @@ static NOINLINE void accept_offer(struct receive *receive, const struct sent *se
                                       .send_ticket = send_ticket,
                                       .address = sent->offer.address,
                                       .fetched_from = wanted};
+    bool has_device = sent->offer.address & FERRY_ON_DEVICE || buffer_is_on_device(&receive->data);
+    if (unlikely(has_device) && sent->peer->route == ROUTE_SHM && ferry_pull(receive))
+        return;
     if (fetch_consider(receive, sent->offer.key))
         return;
     union wire wire = {.label = wire_label(WIRE_ACCEPT, send_ticket),
@@ -96,7 +100,10 @@ void receive_on_data(struct peer *peer, const union wire *wire, const void *payl
     struct request *request = request_of_ticket(wire_ticket_of(wire));
     if (!request) /* we have fetched it */
         return;
-    stream_into(receive_of(request), peer, wire->offset, end_segment);
+    if (buffer_is_on_device(&receive_of(request)->data))
+        peer->sink = ferry_sink(receive_of(request), wire->offset, length);
+    else
+        stream_into(receive_of(request), peer, wire->offset, end_segment);
     if (payload) {
         peer->incoming = length;
         peer_take_piece(peer, payload, length);

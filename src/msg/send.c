@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "msg/bsend.h"
+#include "msg/ferry.h"
 #include "msg/flow.h"
 #include "msg/msg.h"
 #include "msg/wait.h"
@@ -43,7 +44,7 @@ static inline union wire addressed(struct envelope to, uint64_t label) {
         .label = label, .context = to.context->id, .rank = to.context->rank, .tag = to.tag};
 }
 
-static void complete(struct send *send) {
+static void complete(void *send) {
     /* Pairs with pull_read: our slots are visible before anything that the user writes next. */
     atomic_thread_fence(memory_order_release);
     request_complete(request_of(send));
@@ -84,7 +85,11 @@ void send_on_answer(const union wire *wire) {
     if (kind == WIRE_ACCEPT) {
         send->receive_ticket = wire->receive_ticket;
         send->wanted = wire->wanted;
-        carry_on(&send->transfer);
+        if (buffer_is_on_device(&send->transfer.data))
+            ferry_send(&(struct cargo){send->peer, send->receive_ticket, send->transfer.data,
+                                       send->wanted, complete, send});
+        else
+            carry_on(&send->transfer);
         return;
     }
     request->status.cancelled = kind == WIRE_WITHDRAWN;
@@ -122,8 +127,9 @@ static struct offer make_offer(struct send *send) {
 static NOINLINE void begin(struct send *send, enum net_haste haste) {
     struct peer *peer = send->peer = wire_peer(request_of(send)->context, send->rank);
     int64_t length = send->transfer.data.size;
-    bool is_short =
-        length <= EAGER_LIMIT || (length <= ROOMY_EAGER_LIMIT && net_has_room(peer, length));
+    bool is_short = length <= EAGER_LIMIT ||
+                    (length <= ROOMY_EAGER_LIMIT && !buffer_is_on_device(&send->transfer.data) &&
+                     net_has_room(peer, length));
     bool eager = is_short && (flow_spend(peer, length) || flow_renew(peer));
     send->sent = send->wanted = 0;
     send->transfer.finished = carry_on;
@@ -136,6 +142,8 @@ static NOINLINE void begin(struct send *send, enum net_haste haste) {
     }
     union wire wire = announce(send, WIRE_OFFER);
     struct offer offer = make_offer(send);
+    if (buffer_is_on_device(&send->transfer.data) && peer->route == ROUTE_SHM)
+        offer.address = ferry_offer(peer, &send->transfer.data);
     net_send_copy(peer, &wire.header, &offer, sizeof offer);
 }
 

@@ -7,6 +7,7 @@
 #include "base/lock.h"
 #include "boot/boot.h"
 #include "msg/balance.h"
+#include "msg/ferry.h"
 #include "msg/fetch.h"
 #include "msg/stall.h"
 #include "msg/wire.h"
@@ -26,6 +27,7 @@ enum {
 #define NEAR_TIME (8 * MICROSECONDS)  /* a few context switches */
 #define AWAKE_TIME (5 * MILLISECONDS) /* waking up costs about a hundredth of this */
 #define AWAKE_TIME_CROWDED (1 * MILLISECONDS)
+#define DEVICE_SLEEP (50 * MICROSECONDS)
 #define FIRST_SLEEP (1 * MILLISECONDS)
 #define LONG_SLEEP (1 * SECONDS)
 
@@ -168,6 +170,8 @@ static bool arm(void) {
 
 /* Nobody rings when a sender leaves its wait with our data unsent. */
 static int64_t sleep_limit(bool just_armed) {
+    if (ferry_is_busy())
+        return DEVICE_SLEEP;
     return net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP);
 }
 

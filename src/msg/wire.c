@@ -1,5 +1,6 @@
 #include "msg/wire.h"
 
+#include "msg/ferry.h"
 #include "msg/flow.h"
 #include "msg/receive.h"
 #include "msg/send.h"
@@ -31,6 +32,9 @@ static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
         break;
     case WIRE_NAME_QUESTION:
         wire_name_question(peer, &wire->header, payload, length);
+        break;
+    case WIRE_DEVICE_NOTICE:
+        ferry_on_notice(peer, payload);
         break;
     case WIRE_ONE_SIDED:
         wire_one_sided(peer, &wire->header, payload, length);

@@ -30,7 +30,8 @@ enum wire_kind {
     WIRE_RESUME,
     WIRE_FAREWELL, /* the sender has finalised */
     WIRE_NAME_QUESTION,
-    WIRE_ONE_SIDED, /* all the rest of the packet is for wire_one_sided */
+    WIRE_DEVICE_NOTICE, /* see ferry.h */
+    WIRE_ONE_SIDED,     /* all the rest of the packet is for wire_one_sided */
 };
 
 enum { WIRE_KIND_BITS = 8 };

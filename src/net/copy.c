@@ -28,7 +28,7 @@ static NOINLINE void stage_to_shared(char *to, const struct buffer *from, int64_
 }
 
 void copy_buffer_to_shared(void *to, const struct buffer *from, int64_t position, int64_t length) {
-    if (length < STRING_MOVE_FROM)
+    if (length < STRING_MOVE_FROM || buffer_is_on_device(from))
         buffer_read(from, position, to, length);
     else if (from->type)
         stage_to_shared(to, from, position, length);

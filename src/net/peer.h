@@ -28,6 +28,7 @@ struct shm_link {
 struct peer_credit {
     int64_t allowance;
     bool renewed, paused_us, paused_it;
+    int rooms; /* that hold device data for it */
     struct peer *next_paused;
 };
 

@@ -124,7 +124,9 @@ static bool send_piece(struct peer *peer, struct transfer *transfer) {
     } else if (unlikely(transfer->position < 0)) {
         slot->piece = (struct slot_piece){.length = left};
     } else {
-        length = (uint32_t)min64(left, copy_piece_length(transfer->data.size));
+        length = (uint32_t)min64(left, buffer_is_on_device(&transfer->data)
+                                           ? LONGEST_PIECE
+                                           : copy_piece_length(transfer->data.size));
         struct slot_piece piece = {.length = length};
         if (!place_piece(link, &piece))
             return false;
@@ -159,7 +161,9 @@ static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
     if (!peer->incoming)
         peer_begin_packet(peer, &slot->header, slot->length, handler);
     /* Near the end of this piece the next has most likely been written: start fetching its slot. */
-    int64_t length = slot->piece.length, tail = peer->incoming > length ? FETCH_AHEAD : 0;
+    int64_t length = slot->piece.length;
+    int64_t tail =
+        peer->incoming > length && !buffer_is_on_device(&peer->sink.data) ? FETCH_AHEAD : 0;
     peer_take_piece(peer, bytes, length - tail);
     if (tail) {
         __builtin_prefetch(peer->shm.in.slot);

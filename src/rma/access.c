@@ -5,6 +5,7 @@
 
 #include "rma/channel.h"
 #include "rma/reach.h"
+#include "type/device.h"
 
 enum error access_reject_derived(void) {
     return error_set(ERROR_TYPE, "use MPI_Get_accumulate for a derived datatype",
@@ -85,8 +86,14 @@ static ALWAYS_INLINE enum error locate(const struct target *target, struct buffe
     int64_t offset = 0;
     bool in_range = is_in_range(member, target, &offset);
     *data = buffer_of((char *)((uintptr_t)member->base + offset), target->count, target->type);
+    if (unlikely(window->has_device) && target->rank == window->rank)
+        device_locate_buffer(data);
     return likely(in_range) ? ERROR_NONE
                             : check_unusual_range(window, target->rank, target->displacement, data);
+}
+
+static inline bool is_here(const struct window *window, int rank) {
+    return window->members[rank].mapped || rank == window->rank;
 }
 
 /* MPI_Win_lock_all locks a distant member only when it is first accessed. */
@@ -117,10 +124,13 @@ enum error access_put_any(const struct buffer *origin, const struct target *targ
     if (unlikely(origin->size > data.size))
         return mismatch("origin", origin->size, "target", data.size);
     window->stored = true;
-    if (window->members[rank].mapped) {
+    if (is_here(window, rank)) {
         copy(&data, origin, origin->size);
         return ERROR_NONE;
     }
+    if (unlikely(window->members[rank].on_device) &&
+        reach_device(window, rank, data, origin, origin->size, true))
+        return ERROR_NONE;
     const struct peer *peer = reach_choose(window, rank, &data, false);
     if (peer)
         return reach_put(peer, data.address, origin, origin->size) ? ERROR_NONE : unreachable(rank);
@@ -138,10 +148,13 @@ enum error access_get_any(const struct buffer *origin, const struct target *targ
         return error;
     if (unlikely(data.size > origin->size))
         return mismatch("target", data.size, "origin", origin->size);
-    if (window->members[rank].mapped) {
+    if (is_here(window, rank)) {
         copy(origin, &data, data.size);
         return ERROR_NONE;
     }
+    if (unlikely(window->members[rank].on_device) &&
+        reach_device(window, rank, data, origin, data.size, false))
+        return ERROR_NONE;
     const struct peer *peer = reach_choose(window, rank, &data, false);
     if (peer)
         return reach_get(peer, data.address, origin, data.size) ? ERROR_NONE : unreachable(rank);
@@ -181,10 +194,24 @@ enum error access_update_any(const struct buffer *origin, const struct buffer *r
     if (unlikely(error || !site.length))
         return error;
     site.sharer = window->members[rank].sharer;
-    if (!window->members[rank].mapped)
+    if (!is_here(window, rank))
         site.owner = reach_choose(window, rank, &site.data, true);
-    if (window->members[rank].mapped || site.owner)
+    if (is_here(window, rank) || site.owner)
         return update_apply(window, &update, &site) ? ERROR_NONE : unreachable(rank);
     channel_update(channel_for(window, rank), &update, &site.data, site.length, request);
     return ERROR_NONE;
+}
+
+enum error access_swap_anywhere(const void *origin, const void *compare, void *result,
+                                const struct target *target) {
+    char values[2 * ACCESS_WIDEST_SWAP];
+    int64_t size = target->type->size;
+    struct buffer operands[] = {buffer_of_bytes(origin, size), buffer_of_bytes(compare, size)};
+    for (int i = 0; i < 2 && target->type->predefined && size <= ACCESS_WIDEST_SWAP; i++) {
+        device_locate_buffer(&operands[i]);
+        buffer_read(&operands[i], 0, values + i * size, size);
+    }
+    struct buffer old = buffer_of_bytes(result, size);
+    device_locate_buffer(&old);
+    return access_update_any(&(struct buffer){values, NULL, 2 * size}, &old, target, NULL, NULL);
 }

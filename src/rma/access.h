@@ -5,6 +5,7 @@
  * arguments in registers, and pass any other to the general ones. */
 #pragma once
 
+#include "gpu/presence.h"
 #include "net/copy.h"
 #include "rma/update.h"
 
@@ -95,7 +96,7 @@ COLD enum error access_reject_derived(void);
 /* These two work on one element of target.type. */
 static ALWAYS_INLINE enum error access_fetch_and_op(struct buffer origin, struct buffer result,
                                                     struct target target, struct op *op) {
-    if (op->predefined &&
+    if (op->predefined && !origin.type && !result.type &&
         access_try_element(target, op->object.number, origin.address, result.address))
         return ERROR_NONE;
     if (unlikely(!target.type->predefined))
@@ -104,12 +105,19 @@ static ALWAYS_INLINE enum error access_fetch_and_op(struct buffer origin, struct
                              NULL);
 }
 
+enum { ACCESS_WIDEST_SWAP = 16 };
+
+/* Any of the three may be in device memory. */
+COLD enum error access_swap_anywhere(const void *origin, const void *compare, void *result,
+                                     const struct target *target);
+
 static ALWAYS_INLINE enum error access_compare_and_swap(const void *origin, const void *compare,
                                                         void *result, struct target target) {
-    enum { WIDEST = 16 };
-    char values[2 * WIDEST];
+    if (gpu_is_possible())
+        return access_swap_anywhere(origin, compare, result, SPILL_TARGET(target));
+    char values[2 * ACCESS_WIDEST_SWAP];
     int64_t size = target.type->size;
-    if (likely(target.type->predefined && (uint64_t)size <= WIDEST)) {
+    if (likely(target.type->predefined && (uint64_t)size <= ACCESS_WIDEST_SWAP)) {
         copy_short(values, origin, (size_t)size);
         copy_short(values + size, compare, (size_t)size);
     }

@@ -11,6 +11,7 @@
 #include "coll/coll.h"
 #include "comm/bond.h"
 #include "comm/testimony.h"
+#include "msg/ferry.h"
 #include "msg/helper.h"
 #include "net/rdma.h"
 #include "rma/control.h"
@@ -18,6 +19,7 @@
 #include "rma/hints.h"
 #include "rma/protocol.h"
 #include "rma/remote.h"
+#include "type/device.h"
 
 enum { POLL_MASK = 255, SERVED_POLL_MASK = 15 };
 
@@ -33,11 +35,12 @@ enum trouble {
 struct introduction {
     int64_t size, unit;
     char *base;
+    uint64_t device_id;
     uint32_t number;
     uint8_t alignment_bits;
     bool packed; /* its part starts where the one before ends */
     int8_t control_index;
-    bool wants_annex : 1, has_rdma : 1;
+    bool wants_annex : 1, has_rdma : 1, on_device : 1;
     unsigned trouble : 3;
 };
 
@@ -114,6 +117,23 @@ static enum trouble allocate_privately(struct window *window, int64_t size) {
     return TROUBLE_NONE;
 }
 
+/* Sharers reach the memory by packets until they have heard of its allocation, or if they never do.
+ */
+static COLD void open_device(struct window *window, const char *base) {
+    struct member *own = &window->members[window->rank];
+    struct buffer memory = buffer_of_bytes(base, 1);
+    struct gpu_place place;
+    device_locate_buffer(&memory);
+    if (!device_find(&memory, &place))
+        return;
+    own->mapped = false;
+    own->on_device = window->has_device = true;
+    own->device_id = place.id;
+    for (int i = 0; i < window->sharer_count; i++)
+        if (&window->sharers[i] != window->self)
+            ferry_export(&place, window_process(window, window->sharers[i].rank));
+}
+
 /* Does all that needs no other rank, since a packet may come as soon as one has heard from us. */
 static enum trouble prepare(struct window *window, const struct window_plan *plan) {
     bool all_mapped = window->sharer_count == window->size && is_allocated(window);
@@ -121,6 +141,8 @@ static enum trouble prepare(struct window *window, const struct window_plan *pla
         return TROUBLE_APART;
     window->members[window->rank].base = plan->base;
     window->members[window->rank].mapped = true;
+    if (gpu_is_possible() && plan->base && plan->size)
+        open_device(window, plan->base);
     if (!all_mapped && window->size > 1 && !window->served) {
         protocol_start();
         window->served = helper_hold(protocol_advance);
@@ -192,6 +214,7 @@ static enum trouble attempt(const struct making *making, bool may_share) {
     struct window *window = making->window;
     const struct window_plan *plan = making->plan;
     find_sharers(window, may_share);
+    enum trouble trouble = prepare(window, plan);
     making->all[window->rank] = (struct introduction){
         .size = plan->size,
         .unit = plan->unit,
@@ -203,7 +226,9 @@ static enum trouble attempt(const struct making *making, bool may_share) {
         .wants_annex =
             window->sharer_count > 1 && (is_allocated(window) || window->control_index < 0),
         .has_rdma = rdma_exists(),
-        .trouble = prepare(window, plan)};
+        .on_device = window->members[window->rank].on_device,
+        .device_id = window->members[window->rank].device_id,
+        .trouble = trouble};
     exchange(making->parent, making->all, sizeof *making->all);
     enum trouble worst = TROUBLE_NONE;
     bool annex_wanted = false;
@@ -213,6 +238,8 @@ static enum trouble attempt(const struct making *making, bool may_share) {
         member->size = other->size;
         member->unit = other->unit;
         member->number = other->number;
+        member->on_device = other->on_device;
+        member->device_id = other->device_id;
         if (rank != window->rank) {
             member->base = other->base;
             member->mapped = false;

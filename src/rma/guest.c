@@ -6,6 +6,7 @@
 #include "net/copy.h"
 #include "rma/control.h"
 #include "rma/update.h"
+#include "type/device.h"
 
 struct guest {
     struct window *window;
@@ -144,10 +145,13 @@ static const char *serve_record(struct guest *guest, const char *next) {
         site.position = part.position;
     }
     if (window->flavor != FLAVOR_DYNAMIC ||
-        regions_cover(&window->regions, &site.data, site.position, site.length))
+        regions_cover(&window->regions, &site.data, site.position, site.length)) {
+        if (unlikely(window->has_device))
+            device_locate_buffer(&site.data);
         run(guest, &record, &site, next);
-    else
+    } else {
         refuse(guest, &record);
+    }
     bool updates = record.kind == RECORD_UPDATE || record.kind == RECORD_FETCH;
     int64_t carried = updates                     ? update_operand_length(record.op, record.length)
                       : record.kind == RECORD_PUT ? record.length

@@ -65,7 +65,7 @@ enum error hints_get(struct window *window, struct info **hints) {
     for (size_t i = 0; i < COUNT_OF(known); i++)
         if (value_of(window, i))
             info_put(*hints, known[i].key, value_of(window, i));
-    info_put(*hints, "mpi_memory_alloc_kinds", ENVIRONMENT_MEMORY_KINDS);
+    info_put(*hints, "mpi_memory_alloc_kinds", environment_memory_kinds());
     return ERROR_NONE;
 }
 

@@ -1,13 +1,16 @@
 #include "rma/reach.h"
 
 #include "base/clock.h"
+#include "base/counters.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "boot/boot.h"
+#include "gpu/ipc.h"
 #include "net/pull.h"
 #include "rma/channel.h"
 #include "rma/control.h"
+#include "type/device.h"
 
 #define ATTENTION_SPAN (1500) /* nanoseconds */
 
@@ -49,6 +52,7 @@ static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {
     struct regions *copy = &sharer->regions;
     control_take_guard(control);
     copy->count = control->regions.count;
+    copy->has_device = control->regions.has_device;
     copy->list = copy->room = memory_resize(copy->room, copy->count, sizeof *copy->list);
     if (!pull_get(peer, (uintptr_t)control->regions.list, copy->list,
                   copy->count * (int64_t)sizeof *copy->list))
@@ -58,15 +62,16 @@ static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {
     control_drop_guard(control);
 }
 
+/* To memory that the kernel can reach. */
 static bool is_attached(struct sharer *sharer, const struct peer *peer, const struct buffer *data) {
     if (sharer->detachments == sharer->control->detachments &&
         regions_cover(&sharer->regions, data, 0, data->size))
-        return true;
+        return !sharer->regions.has_device;
     /* A long list that keeps changing is not worth a copy for each access. */
     if (++sharer->misses * REGIONS_PER_MISS < sharer->regions.count)
         return false;
     copy_regions(sharer, peer);
-    return regions_cover(&sharer->regions, data, 0, data->size);
+    return !sharer->regions.has_device && regions_cover(&sharer->regions, data, 0, data->size);
 }
 
 /* The kernel is slow on scattered data, and the target explains a wrong address itself. */
@@ -74,7 +79,7 @@ const struct peer *reach_choose(struct window *window, int rank, const struct bu
                                 bool ordered) {
     struct member *member = &window->members[rank];
     struct sharer *sharer = member->sharer;
-    if (!sharer || sharer->reach == REACH_REFUSED || data->type ||
+    if (!sharer || sharer->reach == REACH_REFUSED || data->type || member->on_device ||
         packets_are_better(window, member, data->size, ordered))
         return NULL;
     const struct peer *peer = peer_of(window_process(window, rank));
@@ -113,4 +118,26 @@ bool reach_put(const struct peer *peer, const char *address, const struct buffer
 bool reach_get(const struct peer *peer, const char *address, const struct buffer *to,
                int64_t length) {
     return move(peer, (uintptr_t)address, to, length, false);
+}
+
+bool reach_device(struct window *window, int rank, struct buffer there, const struct buffer *here,
+                  int64_t length, bool outwards) {
+    const struct member *member = &window->members[rank];
+    struct gpu_place place;
+    if (!member->sharer || (there.type && !buffer_is_device_run(here)) ||
+        !device_find(here, &place))
+        return false;
+    struct ipc_import *import = ipc_find(window_process(window, rank), (uintptr_t)member->base,
+                                         member->size, member->device_id);
+    there.address = import ? ipc_map(import, (uintptr_t)there.address, &place) : NULL;
+    if (!there.address)
+        return false;
+    if (there.type)
+        device_move_now(&place, &there, here->address, length, outwards ? UNPACKING : PACKING);
+    else
+        device_move_now(&place, here, there.address, length, outwards ? PACKING : UNPACKING);
+    ipc_unmap(import);
+    window->maps_devices = true;
+    counters[COUNTER_DEVICE_DIRECT_BYTES] += length;
+    return true;
 }

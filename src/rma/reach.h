@@ -14,3 +14,8 @@ bool reach_put(const struct peer *peer, const char *address, const struct buffer
                int64_t length);
 bool reach_get(const struct peer *peer, const char *address, const struct buffer *to,
                int64_t length);
+
+/* A put (outwards) or get between device memory here and a member's, through CUDA IPC. False: it
+ * must go by packets. */
+COLD bool reach_device(struct window *window, int rank, struct buffer there,
+                       const struct buffer *here, int64_t length, bool outwards);

@@ -14,6 +14,7 @@ struct regions {
     int64_t count;
     struct region *room; /* the list lies in it, with space on both sides */
     int64_t capacity;
+    bool has_device; /* one is, or was, in device memory; the owner sets it */
 };
 
 /* False when it overlaps one that is there. */

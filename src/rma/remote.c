@@ -21,6 +21,7 @@ struct passage {
 struct remote remote_open_window(struct window *window) {
     const struct member *own = &window->members[window->rank];
     struct buffer memory = buffer_of_bytes(own->base, own->size);
+    memory.type = own->on_device ? device_bytes : NULL;
     window->exposure = rdma_exists() ? rdma_expose(&memory, true) : NULL;
     if (!window->exposure)
         return (struct remote){0};

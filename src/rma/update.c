@@ -16,6 +16,7 @@
 #include "type/basic.h"
 
 enum {
+    DEVICE_PIECE = 512 << 10,
     SINGLES_BEFORE_LOCK_FREE = 64,
     PIECE = 64 << 10,       /* between two, others get the guard */
     STAGED_PIECE = 8 << 10, /* three of these stay in the first-level cache */
@@ -181,6 +182,9 @@ static NOINLINE bool apply_in_pieces(struct window *window, const struct update 
     const struct buffer *operand = &update->operand, *result = &update->result;
     int64_t step =
         !site->owner && (site->data.type || operand->type || result->type) ? STAGED_PIECE : PIECE;
+    if (buffer_is_on_device(&site->data) || buffer_is_on_device(operand) ||
+        buffer_is_on_device(result))
+        step = DEVICE_PIECE;
     step = min64(step - step % update->formula->unit, site->length);
     char *stages = stock_take(3 * step);
     bool applied = true;

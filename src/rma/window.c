@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "coll/coll.h"
 #include "comm/bond.h"
+#include "gpu/ipc.h"
 #include "msg/helper.h"
 #include "msg/wait.h"
 #include "rma/channel.h"
@@ -60,6 +61,8 @@ enum error window_free(struct window *window) {
         channel_flush(channel, DEPTH_EVERYTHING, 0);
     channel_await_all(window);
     wait_until(has_no_visitors, window);
+    if (window->maps_devices)
+        ipc_close_idle();
     coll_barrier(window->context, COLL_BLOCKING);
     bond_cut(window->bond);
     window_destroy(window);
@@ -74,9 +77,10 @@ enum error window_shared_query(struct window *window, int rank, int64_t *size, i
     const struct member *member = &window->members[rank == RANK_NULL ? 0 : rank];
     for (int i = 0; rank == RANK_NULL && i < window->size && !member->size; i++)
         member = &window->members[i];
-    void *address = member->mapped ? member->base : NULL;
+    bool is_here = member->mapped || member == &window->members[window->rank];
+    void *address = is_here ? member->base : NULL;
     memcpy(base, &address, sizeof address);
-    *size = member->mapped ? member->size : 0;
+    *size = is_here ? member->size : 0;
     *unit = member->unit;
     return ERROR_NONE;
 }
@@ -90,6 +94,8 @@ enum error window_attach(struct window *window, void *base, int64_t size) {
     if (window->flavor != FLAVOR_DYNAMIC)
         return not_dynamic();
     struct control *control = window->self->control;
+    window->has_device |= size && gpu_is_possible() && gpu_holds(base);
+    window->regions.has_device = window->has_device;
     control_take_guard(control);
     bool added =
         regions_add(&window->regions, (struct region){(uintptr_t)base, (uintptr_t)base + size});

@@ -2,9 +2,10 @@
  * follow comm.h's conventions. access.h moves the data, and epoch.h says when it may.
  *
  * The members on one host are sharers: each has a control block that the others map. A rank reaches
- * a member's memory in one of three ways:
+ * a member's memory in one of four ways:
  *   mapped    its own, and a sharer's in an allocated window: loads, stores and CPU atomics
  *   pulled    a sharer's in a created or dynamic window, through the kernel (reach.h)
+ *   imported  a sharer's device memory in a created window, from a device, by CUDA IPC (reach.h)
  *   served    anyone's, by packets from a channel at the origin to a guest at the target
  * Over libfabric, some puts and gets of a channel go by RDMA instead (remote.h). */
 #pragma once
@@ -34,9 +35,11 @@ struct member {
     char *base; /* here if it is mapped; else in the member's own memory, or NULL */
     int64_t size, unit;
     bool mapped;
+    bool on_device;          /* the memory of a created window; it is never mapped or pulled */
     bool open;               /* by MPI_Win_start or MPI_Win_lock */
     bool locked;             /* and not merely said to be, by MPI_MODE_NOCHECK */
     uint32_t number;         /* of its window object */
+    uint64_t device_id;      /* of its allocation there */
     struct sharer *sharer;   /* or NULL */
     struct channel *channel; /* these two are made on first use */
     struct guest *guest;
@@ -57,6 +60,8 @@ struct window {
     struct sharer *sharers, *self;
     int sharer_count;
     bool all_sharers_map; /* each other's memory */
+    bool has_device;      /* this rank has opened device memory, now or earlier */
+    bool maps_devices;    /* it has reached a sharer's, through CUDA IPC */
     bool served;          /* it holds the helper thread */
 
     struct channel *channels;  /* all, as a list */

@@ -1,6 +1,7 @@
 #include "type/buffer.h"
 
 #include "base/numbers.h"
+#include "type/device.h"
 
 enum { STAGE = 8192 }; /* small enough to stay in the first-level cache between its two copies */
 
@@ -9,16 +10,23 @@ static const struct layout *layout_for(const struct datatype *type, int64_t end)
     return end <= type->size ? &type->layout : &type->stream;
 }
 
+static inline void move(const struct buffer *buffer, int64_t position, char *packed, int64_t length,
+                        enum direction direction) {
+    if (buffer_is_on_device(buffer))
+        device_move(buffer, position, packed, length, direction);
+    else
+        layout_move(layout_for(buffer->type, position + length), buffer->address, position, packed,
+                    length, direction);
+}
+
 NOINLINE void buffer_read_typed(const struct buffer *buffer, int64_t position, void *out,
                                 int64_t length) {
-    layout_move(layout_for(buffer->type, position + length), buffer->address, position, out, length,
-                PACKING);
+    move(buffer, position, out, length, PACKING);
 }
 
 NOINLINE void buffer_write_typed(const struct buffer *buffer, int64_t position, const void *in,
                                  int64_t length) {
-    layout_move(layout_for(buffer->type, position + length), buffer->address, position, (char *)in,
-                length, UNPACKING);
+    move(buffer, position, (char *)in, length, UNPACKING);
 }
 
 static NOINLINE void copy_staged(const struct buffer *to, const struct buffer *from,
@@ -36,6 +44,8 @@ NOINLINE void buffer_copy(const struct buffer *to, const struct buffer *from, in
         buffer_write(to, 0, from->address, length);
     else if (!to->type)
         buffer_read_typed(from, 0, to->address, length);
+    else if (buffer_is_on_device(to) || buffer_is_on_device(from))
+        device_copy(to, from, length);
     else
         copy_staged(to, from, length);
 }
@@ -43,6 +53,6 @@ NOINLINE void buffer_copy(const struct buffer *to, const struct buffer *from, in
 int buffer_pieces(const struct buffer *buffer, int64_t position, int64_t length,
                   struct piece *pieces, int capacity) {
     struct layout bytes = {.size = buffer->size};
-    return layout_pieces(buffer->type ? &buffer->type->stream : &bytes, position, length, pieces,
-                         capacity);
+    const struct datatype *type = buffer_as_on_host(buffer).type;
+    return layout_pieces(type ? &type->stream : &bytes, position, length, pieces, capacity);
 }

@@ -1,7 +1,8 @@
 /* buffer.h - the one descriptor of a user's data. It presents count elements of a datatype as a
  * stream of packed bytes, any part of which can be read or written at any time. No byte outside
  * the type map is ever touched. A buffer is a value. It holds no reference to its datatype.
- * These calls change no shared state, so they need no lock. */
+ * Only a buffer without a datatype may be touched directly: one with a datatype may be in device
+ * memory (device.h). These calls need no lock. */
 #pragma once
 
 #include <string.h>
@@ -10,7 +11,7 @@
 
 struct buffer {
     char *address;
-    struct datatype *type; /* NULL: the stream is simply the size bytes at address */
+    struct datatype *type; /* NULL: the stream is simply the size bytes at address, on the host */
     int64_t size;          /* of the stream */
 };
 
@@ -18,11 +19,35 @@ static inline struct buffer buffer_of_bytes(const void *address, int64_t size) {
     return (struct buffer){.address = (char *)address, .size = size};
 }
 
+/* The datatype of every buffer that is one run of device memory. NULL until there has been one. */
+extern struct datatype *device_bytes;
+
+static inline bool buffer_is_on_device(const struct buffer *buffer) {
+    return unlikely(buffer->type && buffer->type->original);
+}
+
+static inline bool buffer_is_device_run(const struct buffer *buffer) {
+    return unlikely(buffer->type && buffer->type == device_bytes);
+}
+
+/* The same addresses, with nothing to say that they are a device's. */
+static inline struct buffer buffer_as_on_host(const struct buffer *buffer) {
+    bool is_run = !buffer->type || buffer->type == device_bytes;
+    return (struct buffer){buffer->address, is_run ? NULL : datatype_original(buffer->type),
+                           buffer->size};
+}
+
+static inline bool datatype_is_run(const struct datatype *type, int64_t count) {
+    return likely(type->dense) || (count <= 1 && type->contiguous);
+}
+
 /* type is committed. address may be NULL, for a datatype of absolute addresses. */
 static inline struct buffer buffer_of(const void *address, int64_t count, struct datatype *type) {
-    if (likely(type->dense) || (count <= 1 && type->contiguous))
-        return buffer_of_bytes((char *)((intptr_t)address + type->true_lower_bound),
-                               count * type->size);
+    char *start = (char *)((intptr_t)address + type->true_lower_bound);
+    if (datatype_is_run(type, count))
+        return buffer_of_bytes(start, count * type->size);
+    if (unlikely(type->original) && datatype_is_run(type->original, count))
+        return (struct buffer){start, device_bytes, count * type->size};
     return (struct buffer){.address = (char *)address, .type = type, .size = count * type->size};
 }
 

@@ -33,6 +33,7 @@ struct datatype *datatype_from_draft(const struct datatype *draft, struct recipe
     type->stream = (struct layout){0};
     type->recipe = recipe;
     type->name = NULL;
+    type->original = type->twin = NULL;
     return type;
 }
 
@@ -82,8 +83,10 @@ void datatype_start(void) {
 }
 
 void datatype_release(struct datatype *type) {
+    type = datatype_original(type);
     if (likely(!object_drop(&type->object)))
         return;
+    free(type->twin);
     layout_release(type->layout);
     layout_release(type->stream);
     recipe_release(type->recipe);
@@ -99,7 +102,17 @@ void datatype_commit(struct datatype *type) {
     type->committed = true;
 }
 
+int64_t datatype_span(const struct datatype *type, int64_t count, int64_t *lowest) {
+    int64_t last = (count - 1) * type->extent;
+    *lowest = min64(last, 0) + min64(type->true_lower_bound, type->lower_bound);
+    *lowest &= -(int64_t) _Alignof(max_align_t);
+    int64_t highest = max64(last, 0) + max64(type->true_lower_bound + type->true_extent,
+                                             type->lower_bound + type->extent);
+    return highest - *lowest;
+}
+
 const char *datatype_name(const struct datatype *type) {
+    type = datatype_original(type);
     if (type->name)
         return type->name;
     return datatype_is_named(type) ? basic_of(type)->name : "";

@@ -41,12 +41,15 @@ struct datatype {
      * is none. */
     struct datatype *basic;
 
+    struct datatype *original; /* set in a twin (device.h), whose references are the original's */
+
     /* The rest is private to this layer. */
     int64_t basic_count;   /* basic elements in one element; a pair counts as two */
     int64_t external_size; /* of one element in external32 */
     struct layout layout;  /* of one element */
     struct layout stream;  /* of any number of them; set by commit unless dense */
     struct recipe *recipe; /* NULL for named types and those of other processes */
+    struct datatype *twin; /* NULL until one is needed */
     char *name;            /* NULL until the user sets one */
 };
 
@@ -59,8 +62,12 @@ static inline struct datatype *datatype_named(enum datatype_number number) {
     return (struct datatype *)datatype_pool.objects[number];
 }
 
+static inline struct datatype *datatype_original(const struct datatype *type) {
+    return unlikely(type->original) ? type->original : (struct datatype *)type;
+}
+
 static inline void datatype_hold(struct datatype *type) {
-    object_hold(&type->object);
+    object_hold(&datatype_original(type)->object);
 }
 
 /* Drops a reference, and destroys the datatype with the last. Its attributes are gone by then. */
@@ -68,6 +75,10 @@ void datatype_release(struct datatype *type);
 
 /* Readies a datatype for use in a buffer. Committing it again does nothing. */
 void datatype_commit(struct datatype *type);
+
+/* Room for count elements, at least 1, spans so many bytes from *lowest on, which is well aligned.
+ * It covers the bounds as well as the data, since a user's function may assign whole structs. */
+int64_t datatype_span(const struct datatype *type, int64_t count, int64_t *lowest);
 
 /* Never NULL. The caller of datatype_set_name cuts the name to its ABI's limit. */
 const char *datatype_name(const struct datatype *type);

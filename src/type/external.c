@@ -1,5 +1,6 @@
 #include "type/external.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "type/basic.h"
 #include "type/buffer.h"
@@ -94,6 +95,15 @@ static void convert(struct conversion *conversion, const struct datatype *type, 
 
 void external_move(const void *address, int64_t count, struct datatype *type, char *external,
                    enum direction direction) {
-    struct conversion conversion = {buffer_of(address, count, type), 0, external, direction};
-    convert(&conversion, type, conversion.buffer.size);
+    struct buffer data = buffer_of(address, count, type);
+    /* Numbers are converted a few at a time, which is no way to reach a device. */
+    char *stage = type->original && data.size ? memory_allocate((size_t)data.size) : NULL;
+    struct conversion conversion = {stage ? buffer_of_bytes(stage, data.size) : data, 0, external,
+                                    direction};
+    if (stage && direction == PACKING)
+        buffer_read(&data, 0, stage, data.size);
+    convert(&conversion, type, data.size);
+    if (stage && direction == UNPACKING)
+        buffer_write(&data, 0, stage, data.size);
+    free(stage);
 }

@@ -2,7 +2,8 @@
 
 #include <inttypes.h>
 
-#include "type/buffer.h"
+#include "base/memory.h"
+#include "type/device.h"
 #include "type/external.h"
 
 static enum error multiply(int64_t count, int64_t element_size, int64_t *size) {
@@ -41,14 +42,26 @@ enum error pack_size(int64_t count, const struct datatype *type, int64_t *size) 
     return multiply(count, type->size, size);
 }
 
+static inline void move(struct buffer data, const char *packed, enum direction direction) {
+    struct buffer bytes = buffer_of_bytes(packed, data.size);
+    device_locate_buffer(&data);
+    device_locate_buffer(&bytes);
+    if (unlikely(bytes.type))
+        buffer_copy(direction == PACKING ? &bytes : &data, direction == PACKING ? &data : &bytes,
+                    data.size);
+    else if (direction == PACKING)
+        buffer_read(&data, 0, bytes.address, data.size);
+    else
+        buffer_write(&data, 0, packed, data.size);
+}
+
 enum error pack(const void *in, int64_t count, struct datatype *type, void *out, int64_t out_size,
                 int64_t *position) {
     int64_t start = 0;
     enum error error = claim(out_size, position, count, type->size, PACKING, &start);
     if (error)
         return error;
-    struct buffer buffer = buffer_of(in, count, type);
-    buffer_read(&buffer, 0, (char *)out + start, buffer.size);
+    move(buffer_of(in, count, type), (char *)out + start, PACKING);
     return ERROR_NONE;
 }
 
@@ -58,8 +71,7 @@ enum error unpack(const void *in, int64_t in_size, int64_t *position, void *out,
     enum error error = claim(in_size, position, count, type->size, UNPACKING, &start);
     if (error)
         return error;
-    struct buffer buffer = buffer_of(out, count, type);
-    buffer_write(&buffer, 0, (const char *)in + start, buffer.size);
+    move(buffer_of(out, count, type), (const char *)in + start, UNPACKING);
     return ERROR_NONE;
 }
 
@@ -83,9 +95,19 @@ static enum error move_external(const char *representation, const void *address,
     enum error error = check_representation(representation);
     if (!error)
         error = claim(size, position, count, type->external_size, direction, &start);
-    if (!error)
-        external_move(address, count, type, (char *)packed + start, direction);
-    return error;
+    if (error)
+        return error;
+    struct buffer bytes = buffer_of_bytes((const char *)packed + start, *position - start);
+    device_locate_buffer(&bytes);
+    char *stage = bytes.type ? memory_allocate((size_t)bytes.size) : NULL;
+    if (stage && direction == UNPACKING)
+        buffer_read(&bytes, 0, stage, bytes.size);
+    external_move(address, count, device_locate(address, type), stage ? stage : bytes.address,
+                  direction);
+    if (stage && direction == PACKING)
+        buffer_write(&bytes, 0, stage, bytes.size);
+    free(stage);
+    return ERROR_NONE;
 }
 
 enum error pack_external(const char *representation, const void *in, int64_t count,

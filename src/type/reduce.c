@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "type/basic.h"
-#include "type/buffer.h"
+#include "type/device.h"
 #include "type/kernels.h"
 
 enum { STAGE = 4096 };
@@ -123,16 +123,11 @@ static bool usable_in_place(const void *packed, const struct datatype *type) {
            ((uintptr_t)displace(packed, -type->true_lower_bound) & (type->alignment - 1)) == 0;
 }
 
-/* The room covers the bounds as well as the data, since a function may assign whole structs. */
 static void unpack_operand(struct operand *operand, const void *packed, int64_t count,
                            struct datatype *type) {
-    int64_t last = (count - 1) * type->extent;
-    int64_t lowest = min64(last, 0) + min64(type->true_lower_bound, type->lower_bound);
-    int64_t highest = max64(last, 0) + max64(type->true_lower_bound + type->true_extent,
-                                             type->lower_bound + type->extent);
-    lowest &= -(int64_t) _Alignof(max_align_t);
-    if (highest - lowest > (int64_t)sizeof operand->small)
-        operand->allocation = memory_allocate(highest - lowest);
+    int64_t lowest = 0, span = datatype_span(type, count, &lowest);
+    if (span > (int64_t)sizeof operand->small)
+        operand->allocation = memory_allocate(span);
     operand->address =
         displace(operand->allocation ? operand->allocation : operand->small, -lowest);
     struct buffer buffer = buffer_of(operand->address, count, type);
@@ -144,7 +139,7 @@ NOINLINE void reduction_apply_user(const struct reduction *reduction, void *out,
                                    const void *right, int64_t length) {
     if (length == 0)
         return;
-    struct datatype *type = reduction->type;
+    struct datatype *type = datatype_original(reduction->type);
     int64_t count = length / type->size;
     struct operand in;
     struct operand inout;
@@ -185,6 +180,25 @@ static NOINLINE void reduce_staged(const struct reduction *reduction, const stru
     }
 }
 
+/* A user's function gets all the data at once, in host memory. */
+static COLD void reduce_on_device(const struct reduction *reduction, const struct buffer *in,
+                                  const struct buffer *inout) {
+    int64_t step = reduction->kernel ? DEVICE_STEP - DEVICE_STEP % reduction->unit : in->size;
+    step = min64(step, in->size);
+    char *left = memory_allocate((size_t)step), *right = memory_allocate((size_t)step);
+    datatype_hold(reduction->type);
+    for (int64_t done = 0; done < in->size; done += step) {
+        step = min64(step, in->size - done);
+        buffer_read(in, done, left, step);
+        buffer_read(inout, done, right, step);
+        reduction_apply(reduction, right, left, right, step);
+        buffer_write(inout, done, right, step);
+    }
+    datatype_release(reduction->type);
+    free(left);
+    free(right);
+}
+
 enum error reduce_local(const void *in, void *inout, int64_t count, struct datatype *type,
                         struct op *op) {
     struct reduction reduction;
@@ -193,7 +207,11 @@ enum error reduce_local(const void *in, void *inout, int64_t count, struct datat
         return error;
     struct buffer left = buffer_of(in, count, type);
     struct buffer right = buffer_of(inout, count, type);
-    if (!reduction.kernel)
+    device_locate_buffer(&left);
+    device_locate_buffer(&right);
+    if (buffer_is_on_device(&left) || buffer_is_on_device(&right))
+        reduce_on_device(&reduction, &left, &right);
+    else if (!reduction.kernel)
         call_user(op, in, inout, count, type);
     else if (right.type)
         reduce_staged(&reduction, &left, &right);

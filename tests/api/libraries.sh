@@ -69,8 +69,8 @@ PYTHON
     assert_output '1 0'
 }
 
-test_mpich_library_says_that_it_takes_no_device_memory() {
-    run python3 - "${library[mpich]}" <<'PYTHON'
+test_mpich_library_says_when_it_takes_no_device_memory() {
+    run env MUSTER_GPU=off python3 - "${library[mpich]}" <<'PYTHON'
 import ctypes, sys
 mpi = ctypes.CDLL(sys.argv[1])
 for number, name in enumerate(("cuda", "ze", "hip")):
