@@ -4,7 +4,6 @@
 #include <glob.h>
 #include <limits.h>
 #include <linux/capability.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -17,18 +16,19 @@ enum { TEXT_SIZE = 1024, FAR_AWAY = 1000 };
 
 static const struct {
     const char *name, *providers;
-} fabrics[FABRIC_COUNT] = {
+} fabrics[FABRIC_DEMANDED] = {
     [FABRIC_NONE] = {"none", "tcp"},
     [FABRIC_ROCE] = {"RDMA over Ethernet", "verbs,psm3"},
     [FABRIC_OMNI_PATH] = {"Omni-Path", "psm2,opx,verbs"},
     [FABRIC_INFINIBAND] = {"InfiniBand", "verbs,psm3"},
     [FABRIC_EFA] = {"EFA", "efa"},
     [FABRIC_SLINGSHOT] = {"Slingshot", "cxi"},
-    [FABRIC_DEMANDED] = {"as set", ""},
 };
 
-const char *fabric_name(enum fabric fabric) {
-    return fabrics[fabric].name;
+void adapters_print(FILE *stream, const struct adapter *adapters, int count) {
+    fprintf(stream, "%s (", fabrics[adapters->fabric].name);
+    for (int i = 0; i < count; i++)
+        fprintf(stream, "%s%s", adapters[i].name, i + 1 < count ? ", " : ")");
 }
 
 const char *fabric_providers(enum fabric fabric) {

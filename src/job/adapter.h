@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "job/card.h"
 
@@ -12,6 +13,7 @@ enum { ADAPTERS_MAX = 32, ADAPTER_NAME_SIZE = 64 };
 /* Providers lock tens of megabytes for their own queues. */
 enum { ADAPTER_LEAST_LOCKED_BYTES = 64 << 20 };
 
+#define FABRIC_FALLBACK "TCP is used in place of the fast network"
 #define ADAPTER_LOCK_ADVICE                                                                        \
     "set \"memlock\" to unlimited in /etc/security/limits.conf there; under a scheduler, raise "   \
     "its daemon's limit (LimitMEMLOCK=infinity for systemd)"
@@ -33,7 +35,8 @@ void adapters_order(const char *root, struct adapter *adapters, int count, int n
 /* Says on a card which fabric the host offers, by its adapters and the settings. */
 void adapters_offer(struct card *card, bool one_host);
 
-const char *fabric_name(enum fabric fabric);
+/* Writes, say, "InfiniBand (mlx5_0, mlx5_1)" for adapters_list's result, which is not empty. */
+void adapters_print(FILE *stream, const struct adapter *adapters, int count);
 
 /* The providers of libfabric that can drive a fabric, the best first, separated by commas. */
 const char *fabric_providers(enum fabric fabric);

@@ -23,7 +23,6 @@ enum fabric {
     FABRIC_EFA,
     FABRIC_SLINGSHOT,
     FABRIC_DEMANDED, /* by the settings, whatever the host has */
-    FABRIC_COUNT
 };
 
 struct card {

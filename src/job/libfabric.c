@@ -20,6 +20,7 @@
 enum { MOST_DEFAULTS = 8 };
 
 struct libfabric_calls libfabric;
+static char **lent; /* the program's variables, and our defaults */
 
 /* By default, providers learn that registered memory was freed by patching munmap and brk. The
  * kernel can tell them too; where it will not, they must cache nothing. */
@@ -59,20 +60,17 @@ void libfabric_begin_visit(struct visit *visit) {
         count++;
     visit->environment = environ;
     visit->copy = memory_zeroed(count + 1, sizeof *environ);
-    visit->lent = memory_zeroed(count + MOST_DEFAULTS + 1, sizeof *environ);
+    lent = memory_zeroed(count + MOST_DEFAULTS + 1, sizeof *environ);
     for (size_t i = 0; i < count; i++)
-        visit->copy[i] = visit->lent[i] = environ[i];
-    add_defaults(visit->lent + count);
-    environ = visit->lent;
+        visit->copy[i] = lent[i] = environ[i];
+    add_defaults(lent + count);
+    environ = lent;
 }
 
 /* Another thread may still be reading the lent variables, so they stay. And once a variable has
  * been added, setenv may have freed the program's own list. */
 static void restore_environment(struct visit *visit) {
-    static char **volatile kept;
-    bool is_intact = environ == visit->lent;
-    kept = visit->lent;
-    (void)kept;
+    bool is_intact = environ == lent;
     environ = is_intact ? visit->environment : visit->copy;
     if (is_intact)
         free(visit->copy);

@@ -25,7 +25,7 @@ struct visit {
     struct sigaction actions[NSIG];
     sigset_t blocked;
     struct cpus cpus;
-    char **environment, **copy, **lent; /* the program's; its entries; those and our defaults */
+    char **environment, **copy; /* the program's list of variables, and a copy of it */
 };
 
 void libfabric_begin_visit(struct visit *visit);

@@ -17,6 +17,7 @@
 struct timing {
     char *name;
     double microseconds, megabytes; /* one way; per second */
+    bool by_libfabric;
 };
 
 static char *join(const struct words *hosts) {
@@ -42,7 +43,8 @@ static void read_timings(FILE *output, const struct words *hosts, struct timing 
                                          : memory_format("%s - %s", hosts->items[rank],
                                                          hosts->items[(rank + 1) % hosts->count]);
         timing->microseconds = strtod(rest, &rest) / 1e3;
-        timing->megabytes = strtod(rest, NULL) / 1e6;
+        timing->megabytes = strtod(rest, &rest) / 1e6;
+        timing->by_libfabric = strtol(rest, NULL, 10);
     }
 }
 
@@ -83,8 +85,8 @@ void doctor_examine_links(const struct words *hosts) {
     }
     printf("\n%-*s  %13s %15s\n", width, "Link", "Latency", "Bandwidth");
     for (struct timing *timing = timings; timing->name; timing++) {
-        printf("%-*s  %10.2f us %10.1f MB/s\n", width, timing->name, timing->microseconds,
-               timing->megabytes);
+        printf("%-*s  %10.2f us %10.1f MB/s%s\n", width, timing->name, timing->microseconds,
+               timing->megabytes, timing->by_libfabric ? "  through libfabric" : "");
         if (hosts->count > 1)
             judge(timing, &best);
         free(timing->name);

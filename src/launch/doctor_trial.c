@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/memory.h"
+#include "job/adapter.h"
 #include "launch/doctor.h"
 #include "launch/install.h"
 #include "launch/spawn.h"
@@ -119,10 +120,19 @@ static void add_failure(FILE *errors, const char *subject) {
                 length ? text : "A test job failed without a message.");
 }
 
+static bool tells_of_fallback(FILE *errors) {
+    char line[2048];
+    rewind(errors);
+    while (fgets(line, sizeof line, errors))
+        if (strstr(line, FABRIC_FALLBACK))
+            return true;
+    return false;
+}
+
 FILE *trial_finish(struct trial trial, const char *subject) {
     int status = 1;
     waitpid(trial.pid, &status, 0);
-    if (status)
+    if (status || tells_of_fallback(trial.errors))
         add_failure(trial.errors, subject);
     fclose(trial.errors);
     rewind(trial.output);

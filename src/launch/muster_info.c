@@ -3,7 +3,9 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "job/adapter.h"
 #include "job/config.h"
+#include "job/libfabric.h"
 #include "job/network.h"
 #include "launch/install.h"
 #include "launch/muster.h"
@@ -16,6 +18,26 @@ static void print_setting(enum setting setting) {
     printf(SETTING_ROW, variable, *value ? value : "(none)", setting_origin(setting));
 }
 
+static void print_providers(void) {
+    struct visit visit;
+    libfabric_begin_visit(&visit);
+    char *names = libfabric_load() ? NULL : libfabric_providers();
+    libfabric_end_visit(&visit);
+    printf("  Providers on this host: %s\n", names ? names : error_cause());
+    free(names);
+}
+
+static void print_fast_network(void) {
+    struct adapter adapters[ADAPTERS_MAX];
+    int count = adapters_list("", adapters);
+    printf("\nFast network: %s", count ? "" : "no adapter");
+    if (count)
+        adapters_print(stdout, adapters, count);
+    putchar('\n');
+    if (count || fabric_is_demanded())
+        print_providers();
+}
+
 static enum error explain_setting(const char *name) {
     enum setting setting;
     if (setting_find(name, &setting))
@@ -24,6 +46,8 @@ static enum error explain_setting(const char *name) {
     printf("  %s\n", setting_definitions[setting].help);
     if (setting_definitions[setting].choices)
         printf("  Choices: %s\n", setting_definitions[setting].choices);
+    if (setting == SETTING_OFI_PROVIDER)
+        print_providers();
     return ERROR_NONE;
 }
 
@@ -63,6 +87,7 @@ static enum error print_all(void) {
     printf(SETTING_ROW, "Setting", "Value", "Origin");
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         print_setting(setting);
+    print_fast_network();
     return print_interfaces();
 }
 

@@ -5,6 +5,7 @@
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
+#include <sodium.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,7 +45,8 @@ static char failure[256];
 
 /* ---- Sharing the provider with the minding thread ---- */
 
-static atomic_bool in_use, was_polled, is_minding, is_retired;
+static atomic_bool in_use, is_minding, is_retired;
+static atomic_bool was_polled, is_awaited; /* since the last look; by a sleeping thread */
 static pid_t minded_process;
 
 static inline void enter(void) {
@@ -60,7 +62,7 @@ static inline void leave(void) {
 static bool stand_in(void) {
     is_minding = true; /* before we read is_retired, as retire does the reverse */
     bool is_away =
-        !is_retired && !atomic_exchange(&was_polled, false) && !atomic_exchange(&in_use, true);
+        !is_retired && !is_awaited && !atomic_exchange(&was_polled, false) && !atomic_exchange(&in_use, true);
     if (is_away) {
         fi_cq_read(queue, NULL, 0);
         leave();
@@ -231,23 +233,24 @@ static uint64_t access_for(enum memory_use use) {
     return access;
 }
 
-/* Whoever guesses a key can read the memory, so keys come from the job's secret. */
+/* Whoever guesses a key can read the memory, so keys start from random bits. */
 static uint64_t fresh_key(void) {
-    static uint64_t count;
-    uint64_t secret[2];
+    static uint64_t count, secret[2];
     size_t size = info->domain_attr->mr_key_size;
-    memcpy(secret, boot_job.segment->plan.secret, sizeof secret);
+    if (!count)
+        randombytes_buf(secret, sizeof secret);
     uint64_t key = scramble(scramble(secret[0] + ++count) ^ secret[1]) >> 1;
     return size && size < sizeof key ? key >> 8 * (sizeof key - size) : key;
 }
 
 static struct fid_mr *make_region(struct iovec memory, enum memory_use use) {
-    struct fi_mr_attr wish = {.mr_iov = &memory, .iov_count = 1, .access = access_for(use)};
+    struct fi_mr_attr wish[2] = {0}; /* later versions read a longer one */
+    *wish = (struct fi_mr_attr){.mr_iov = &memory, .iov_count = 1, .access = access_for(use)};
     struct fid_mr *region;
     int result = -FI_ENOKEY;
     for (int tries = 0; result == -FI_ENOKEY && tries < KEY_TRIES; tries++) {
-        wish.requested_key = fresh_key();
-        result = fi_mr_regattr(domain, &wish, 0, &region);
+        wish->requested_key = fresh_key();
+        result = fi_mr_regattr(domain, wish, 0, &region);
     }
     if (!works("fi_mr_regattr", result))
         return NULL;
@@ -363,6 +366,7 @@ static COLD int take_failure(ssize_t result, struct completion *completion) {
 int endpoint_complete(struct completion completions[ENDPOINT_BATCH]) {
     struct fi_cq_msg_entry entries[ENDPOINT_BATCH];
     atomic_store_explicit(&was_polled, true, memory_order_relaxed);
+    atomic_store_explicit(&is_awaited, false, memory_order_relaxed);
     enter();
     ssize_t count = fi_cq_read(queue, entries, ENDPOINT_BATCH);
     inject_shuffle(entries, count, sizeof *entries);
@@ -376,6 +380,9 @@ int endpoint_complete(struct completion completions[ENDPOINT_BATCH]) {
 }
 
 bool endpoint_may_sleep(void) {
+    is_awaited = true;
+    if (endpoint.events < 0)
+        return true;
     enter();
     int result = fi_trywait(fabric, &(struct fid *){&queue->fid}, 1);
     leave();

@@ -101,5 +101,5 @@ enum posting endpoint_rdma(uint64_t peer, bool writes, struct iovec local, void 
 /* Lets the provider work, and returns how many operations have ended. */
 int endpoint_complete(struct completion completions[ENDPOINT_BATCH]);
 
-/* Whether the descriptor of events will turn readable for whatever comes next. */
+/* The last call before a sleep. False: the descriptor of events might not end it. */
 bool endpoint_may_sleep(void);

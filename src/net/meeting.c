@@ -109,8 +109,7 @@ static void warn_once(const struct report *report) {
 /* For the recorded error. */
 static void give_up(struct peer *peer) {
     struct report report;
-    report_fill(&report, 0, "TCP is used in place of the fast network", NULL, error_cause(),
-                error_fix());
+    report_fill(&report, 0, FABRIC_FALLBACK, NULL, error_cause(), error_fix());
     if (fabric_is_demanded())
         error_fatal(error_fix(), "%s", report.cause);
     if (leads(peer))

@@ -1,8 +1,8 @@
 #include "net/ofi.h"
 
 #include <poll.h>
+#include <sodium.h>
 #include <stdio.h>
-#include <sys/random.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
@@ -30,7 +30,7 @@ static bool was_active, is_owing;
 static void report_for_job(const char *cause, const char *fix) {
     struct report report;
     char place[CARD_NAME_SIZE + 8];
-    report_fill(&report, 0, "TCP is used in place of the fast network", NULL, cause, fix);
+    report_fill(&report, 0, FABRIC_FALLBACK, NULL, cause, fix);
     snprintf(place, sizeof place, " on %.*s", CARD_NAME_SIZE, boot_card(boot_job.place.host)->name);
     if (boot_job.rank == 0)
         report_print(&report, place);
@@ -56,8 +56,7 @@ static void warn_of_locked_memory(void) {
         memory_format("the hard limit on locked memory (`ulimit -Hl`) is below the %d MiB "
                       "that the network's adapter needs",
                       ADAPTER_LEAST_LOCKED_BYTES >> 20);
-    report_fill(&report, 0, "TCP is used in place of the fast network", NULL, cause,
-                ADAPTER_LOCK_ADVICE);
+    report_fill(&report, 0, FABRIC_FALLBACK, NULL, cause, ADAPTER_LOCK_ADVICE);
     report_print(&report, place);
     free(cause);
     free(place);
@@ -78,7 +77,8 @@ enum error ofi_start(void) {
         return error;
     if (error)
         report_for_job(error_cause(), error_fix());
-    ofi_is_on = !error && getrandom(&lane_secret, sizeof lane_secret, 0) == sizeof lane_secret;
+    randombytes_buf(&lane_secret, sizeof lane_secret);
+    ofi_is_on = !error;
     return ERROR_NONE;
 }
 
@@ -162,7 +162,7 @@ int64_t ofi_limit_sleep(int64_t limit) {
         last_activity = now;
     was_active = false;
     cells_post();
-    if (endpoint.events >= 0 && !endpoint_may_sleep())
+    if (!endpoint_may_sleep())
         return 0;
     int64_t longest = endpoint.events >= 0 ? LONGEST_SLEEP : LONGEST_BLIND_SLEEP;
     return min64(limit, min64(longest, max64(SHORTEST_SLEEP, (now - last_activity) / 4)));

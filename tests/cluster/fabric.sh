@@ -22,14 +22,20 @@ give_adapters() {
         mount --bind /run/dev /dev'
 }
 
-# across HOSTS [VARIABLE=VALUE...]: runs the program fabric, with the strict libfabric. Root may
-# lock any amount of memory.
+# strictly [VARIABLE=VALUE...] COMMAND...: with the strict libfabric, and as root, who may lock any
+# amount of memory.
+strictly() {
+    testbed on tb0 env LD_LIBRARY_PATH="$PWD/strict" STRICT_INTERFACE=eth0 "$@" || return
+}
+
+# across HOSTS [VARIABLE=VALUE...]
 across() {
-    run testbed on tb0 env LD_LIBRARY_PATH="$PWD/strict" STRICT_INTERFACE=eth0 "${@:2}" \
-        "$PREFIX/bin/mpiexec" -host "$1" ./fabric
+    run strictly "${@:2}" "$PREFIX/bin/mpiexec" -host "$1" ./fabric
 }
 
 test_the_hosts_adapters_decide() {
+    (((16#$(awk '/^CapEff/ { print $2 }' /proc/self/status) >> 14) & 1)) ||
+        skip "this test needs the capability to lock memory"
     cluster_up 2
     cp -r "$PROGRAMS/fabric" "$BUILD/tests/strict" .
     chmod -R a+rX fabric strict
@@ -64,4 +70,12 @@ test_the_hosts_adapters_decide() {
     run testbed run env MUSTER_OFI_PROVIDER=tcp "$PREFIX/bin/mpiexec" -host tb0,tb1,tb2 ./fabric
     assert_success
     assert_ways 3 'libfabric rdma rdma'
+
+    run strictly "$PREFIX/bin/muster" doctor -host tb0,tb1
+    assert_count "$OUT" '^tb0 .* InfiniBand \(mlx5_0, mlx5_1\), eth0 ' 1
+    assert_count "$OUT" '^tb0 - tb1 .* through libfabric$' 1
+
+    run strictly STRICT_FAULT=domain "$PREFIX/bin/muster" doctor -host tb0,tb1
+    assert_status 1
+    assert_count "$OUT" 'TCP is used' 1
 }

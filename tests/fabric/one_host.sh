@@ -74,6 +74,12 @@ test_a_missing_provider_lists_those_present() {
     assert_count "$ERR" 'those present: .*tcp.*udp' 1
 }
 
+test_muster_info_lists_the_providers() {
+    run muster info ofi_provider
+    assert_success
+    assert_count "$OUT" 'Providers on this host: .*tcp.*udp' 1
+}
+
 test_a_missing_library_is_named() {
     echo 'not a library' >libfabric.so.1
     LD_LIBRARY_PATH=$PWD run mpiexec -n 2 "$PROGRAMS/ring"

@@ -1,17 +1,18 @@
 /* The MPI program that `muster doctor` runs. It prints lines of fields that tabs separate.
  *     doctor host     host VERSION LOCKED_BYTES OPEN_FILES HAS_RDMA MEGABITS INTERFACES
- *     doctor links    link RANK NANOSECONDS BYTES_PER_SECOND, for each rank and the next */
+ *     doctor links    link RANK NANOSECONDS BYTES_PER_SECOND BY_LIBFABRIC, for each rank and the
+ * next */
 #include <inttypes.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/settings.h"
+#include "job/adapter.h"
 #include "job/network.h"
 
 enum { MOST_TRIPS = 1000, FIRST_SIZE = 16 << 10, LARGEST_SIZE = 16 << 20 };
@@ -43,11 +44,15 @@ static void describe_host(void) {
         network_choose(interfaces, count, setting_text(SETTING_INTERFACES),
                        setting_text(SETTING_EXCLUDE_INTERFACES), &card))
         error_fatal(error_fix(), "%s", error_cause());
+    struct adapter adapters[ADAPTERS_MAX];
+    int adapter_count = adapters_list("", adapters);
     printf("host\t" MUSTER_VERSION "\t%" PRId64 "\t%" PRId64 "\t%d\t%" PRIu32 "\t",
-           limit_of(RLIMIT_MEMLOCK), limit_of(RLIMIT_NOFILE), access("/dev/infiniband", F_OK) == 0,
+           limit_of(RLIMIT_MEMLOCK), limit_of(RLIMIT_NOFILE), adapter_count > 0,
            card.addresses[0].megabits);
+    if (adapter_count)
+        adapters_print(stdout, adapters, adapter_count);
     for (uint32_t i = 0; i < card.address_count; i++) {
-        fputs(i ? ", " : "", stdout);
+        fputs(i || adapter_count ? ", " : "", stdout);
         print_address(&card.addresses[i], interfaces, count);
     }
     putchar('\n');
@@ -84,14 +89,32 @@ static int64_t best_trip(int peer, char *data, int size) {
     return best;
 }
 
+static bool uses_libfabric(int peer, char *data) {
+    MPI_T_pvar_session session;
+    MPI_T_pvar_handle meter;
+    unsigned long long messages = 0;
+    int index;
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
+    MPI_T_pvar_session_create(&session);
+    MPI_T_pvar_get_index("MUSTER_FABRIC_MESSAGES", MPI_T_PVAR_CLASS_COUNTER, &index);
+    MPI_T_pvar_handle_alloc(session, index, NULL, &meter, &(int){0});
+    MPI_T_pvar_start(session, meter);
+    trip(peer, data, 8);
+    MPI_T_pvar_read(session, meter, &messages);
+    MPI_T_pvar_session_free(&session);
+    MPI_T_finalize();
+    return messages > 0;
+}
+
 static void measure(int rank, int peer, char *data) {
+    bool by_libfabric = uses_libfabric(peer, data);
     int64_t latency = best_trip(peer, data, 8);
     int size = FIRST_SIZE;
     while (size < LARGEST_SIZE && trip(peer, data, size) < TIME_PER_FIGURE / 10 + 10 * latency)
         size *= 2;
     int64_t bandwidth = size * SECONDS / best_trip(peer, data, size);
     MPI_Send(NULL, 0, MPI_BYTE, peer, TAG_ENOUGH, MPI_COMM_WORLD);
-    printf("link\t%d\t%" PRId64 "\t%" PRId64 "\n", rank, latency, bandwidth);
+    printf("link\t%d\t%" PRId64 "\t%" PRId64 "\t%d\n", rank, latency, bandwidth, by_libfabric);
 }
 
 /* No rank has two links in one round. Two ranks have one link, and more close a ring. */

@@ -160,7 +160,12 @@ static void predefined(void) {
     CHECK_EQUAL(predefined_value(MPI_IO), MPI_ANY_SOURCE);
     CHECK_EQUAL(predefined_value(MPI_HOST), MPI_PROC_NULL);
     CHECK_EQUAL(predefined_value(MPI_APPNUM), 0);
-    CHECK_EQUAL(predefined_value(MPI_WTIME_IS_GLOBAL), 1);
+    MPI_Comm host;
+    int neighbours = 0;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    MPI_Comm_size(host, &neighbours);
+    MPI_Comm_free(&host);
+    CHECK_EQUAL(predefined_value(MPI_WTIME_IS_GLOBAL), neighbours == world_size);
     CHECK(predefined_value(MPI_UNIVERSE_SIZE) >= world_size);
     CHECK(predefined_value(MPI_LASTUSEDCODE) >= MPI_ERR_LASTCODE);
     CHECK_ERROR(MPI_Comm_set_attr(MPI_COMM_WORLD, MPI_TAG_UB, NULL), MPI_ERR_KEYVAL);

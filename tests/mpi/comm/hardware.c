@@ -1,5 +1,6 @@
 /* Splits by hardware follow where each rank may run. hwloc is shown two packages, and the ranks
  * take turns between their two CPUs.
+ * Hosts: 1
  * Ranks: 1 4
  * Flags: -D_GNU_SOURCE */
 #include <dirent.h>

@@ -1,4 +1,5 @@
 /* Splits order ranks by key and then by old rank, nest, and know the kinds of resource.
+ * Hosts: 1
  * Ranks: 1 2 5 9 */
 #include <limits.h>
 

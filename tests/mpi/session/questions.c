@@ -1,4 +1,5 @@
 /* Process sets, hints and error handlers of a session, in a program with no world model.
+ * Hosts: 1
  * Ranks: 1 3 */
 #include "check.h"
 
