@@ -18,8 +18,8 @@ static bool is_signed(const struct handshake *handshake, const struct job_plan *
     return crypto_auth_hmacsha256_verify(tag, said, (size_t)(tag - said), plan->secret) == 0;
 }
 
-static void make_nonce(uint8_t *nonce) {
-    if (getrandom(nonce, HANDSHAKE_NONCE, 0) != HANDSHAKE_NONCE)
+void handshake_draw(void *bytes, size_t size) {
+    if (getrandom(bytes, size, 0) != (ssize_t)size)
         error_fatal(NULL, "the kernel gave no random bytes: %s", strerror(errno));
 }
 
@@ -30,14 +30,14 @@ void handshake_make_hello(struct handshake *handshake, const struct job_plan *pl
                                                 .from = from,
                                                 .to = to,
                                                 .insisting = insisting};
-    make_nonce(handshake->hello.nonce);
+    handshake_draw(handshake->hello.nonce, HANDSHAKE_NONCE);
     sign(handshake, plan, handshake->hello.tag);
 }
 
 void handshake_make_answer(struct handshake *handshake, const struct job_plan *plan,
                            enum handshake_verdict verdict) {
     handshake->answer.verdict = verdict;
-    make_nonce(handshake->answer.nonce);
+    handshake_draw(handshake->answer.nonce, HANDSHAKE_NONCE);
     sign(handshake, plan, handshake->answer.tag);
 }
 

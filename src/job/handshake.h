@@ -52,3 +52,6 @@ bool handshake_check_hello(const struct handshake *handshake, const struct job_p
                            int self);
 bool handshake_check_answer(const struct handshake *handshake, const struct job_plan *plan);
 bool handshake_check_proof(const struct handshake *handshake, const struct job_plan *plan);
+
+/* Fills a few bytes with randomness fit for a secret, or ends the job. */
+void handshake_draw(void *bytes, size_t size);

@@ -35,10 +35,11 @@ static char *safe_monitor(void) {
 }
 
 /* They follow the program's own variables, which therefore win. */
-static void add_defaults(char **end) {
+static void add_defaults(char **end, bool with_gpus) {
     static char lowest[40], highest[40];
     int first, last;
     *end++ = safe_monitor();
+    *end++ = with_gpus ? "FI_HMEM=system,cuda" : "FI_HMEM=system";
     *end++ = "IPATH_NO_BACKTRACE=1";
     *end++ = "FI_EFA_ENABLE_SHM_TRANSFER=0";         /* with it, a rank could not sleep */
     *end++ = "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000"; /* microseconds until a caller is seen */
@@ -48,7 +49,7 @@ static void add_defaults(char **end) {
     }
 }
 
-void libfabric_begin_visit(struct visit *visit) {
+void libfabric_begin_visit(struct visit *visit, bool with_gpus) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &visit->blocked); /* its threads inherit this */
@@ -63,7 +64,7 @@ void libfabric_begin_visit(struct visit *visit) {
     lent = memory_zeroed(count + MOST_DEFAULTS + 1, sizeof *environ);
     for (size_t i = 0; i < count; i++)
         visit->copy[i] = lent[i] = environ[i];
-    add_defaults(lent + count);
+    add_defaults(lent + count, with_gpus);
     environ = lent;
 }
 

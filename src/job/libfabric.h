@@ -28,7 +28,8 @@ struct visit {
     char **environment, **copy; /* the program's list of variables, and a copy of it */
 };
 
-void libfabric_begin_visit(struct visit *visit);
+/* Without with_gpus, libfabric is told to load no driver of a GPU. */
+void libfabric_begin_visit(struct visit *visit, bool with_gpus);
 void libfabric_end_visit(struct visit *visit);
 
 enum error libfabric_load(void);

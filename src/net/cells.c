@@ -38,8 +38,8 @@ static bool add_slab(int count, bool receives) {
     if (memory == MAP_FAILED)
         return false;
     enum memory_use rdma = endpoint.has_rdma ? USE_READ_INTO | USE_WRITE_FROM : 0;
-    struct registration *registration =
-        endpoint_register(memory, (int64_t)size, receives ? USE_RECEIVE : USE_SEND | rdma);
+    struct registration *registration = endpoint_register(
+        memory, (int64_t)size, ENDPOINT_HOST_MEMORY, receives ? USE_RECEIVE : USE_SEND | rdma);
     if (!registration) {
         munmap(memory, size);
         return false;

@@ -5,7 +5,6 @@
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
-#include <sodium.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +18,9 @@
 #include "base/stock.h"
 #include "base/thread.h"
 #include "boot/boot.h"
+#include "gpu/presence.h"
 #include "job/adapter.h"
+#include "job/handshake.h"
 #include "net/provider.h"
 
 #define SHORTEST_NAP (1 * MILLISECONDS)
@@ -61,8 +62,8 @@ static inline void leave(void) {
 /* Returns whether the program had stayed away. */
 static bool stand_in(void) {
     is_minding = true; /* before we read is_retired, as retire does the reverse */
-    bool is_away =
-        !is_retired && !is_awaited && !atomic_exchange(&was_polled, false) && !atomic_exchange(&in_use, true);
+    bool is_away = !is_retired && !is_awaited && !atomic_exchange(&was_polled, false) &&
+                   !atomic_exchange(&in_use, true);
     if (is_away) {
         fi_cq_read(queue, NULL, 0);
         leave();
@@ -145,6 +146,7 @@ static void learn_traits(void) {
     endpoint.gathers = provider_is_stream(info) && info->tx_attr->iov_limit > 1 &&
                        !(info->domain_attr->mr_mode & FI_MR_LOCAL);
     endpoint.has_rdma = info->caps & FI_RMA;
+    endpoint.takes_devices = info->caps & FI_HMEM && !endpoint.is_software;
     if (fi_control(&queue->fid, FI_GETWAIT, &endpoint.events) != 0)
         endpoint.events = -1;
 }
@@ -172,10 +174,11 @@ static enum error open_chosen(void) {
 enum error endpoint_open(void) {
     struct visit visit;
     locked_memory_raise();
-    libfabric_begin_visit(&visit);
+    bool has_gpu = gpu_is_loaded();
+    libfabric_begin_visit(&visit, has_gpu);
     enum error error = libfabric_load();
     if (!error)
-        error = provider_choose(FI_RMA, &info);
+        error = provider_choose(FI_RMA | (has_gpu ? FI_HMEM : 0), &info);
     if (!error)
         error = open_chosen();
     libfabric_end_visit(&visit);
@@ -238,14 +241,18 @@ static uint64_t fresh_key(void) {
     static uint64_t count, secret[2];
     size_t size = info->domain_attr->mr_key_size;
     if (!count)
-        randombytes_buf(secret, sizeof secret);
+        handshake_draw(secret, sizeof secret);
     uint64_t key = scramble(scramble(secret[0] + ++count) ^ secret[1]) >> 1;
     return size && size < sizeof key ? key >> 8 * (sizeof key - size) : key;
 }
 
-static struct fid_mr *make_region(struct iovec memory, enum memory_use use) {
+static struct fid_mr *make_region(struct iovec memory, int device, enum memory_use use) {
     struct fi_mr_attr wish[2] = {0}; /* later versions read a longer one */
     *wish = (struct fi_mr_attr){.mr_iov = &memory, .iov_count = 1, .access = access_for(use)};
+    if (device != ENDPOINT_HOST_MEMORY) {
+        wish->iface = FI_HMEM_CUDA;
+        wish->device.cuda = device;
+    }
     struct fid_mr *region;
     int result = -FI_ENOKEY;
     for (int tries = 0; result == -FI_ENOKEY && tries < KEY_TRIES; tries++) {
@@ -262,12 +269,14 @@ static struct fid_mr *make_region(struct iovec memory, enum memory_use use) {
     return NULL;
 }
 
-struct registration *endpoint_register(void *address, int64_t length, enum memory_use use) {
-    if (use < USE_PEER_READS && !(info->domain_attr->mr_mode & FI_MR_LOCAL))
+struct registration *endpoint_register(void *address, int64_t length, int device,
+                                       enum memory_use use) {
+    if (device == ENDPOINT_HOST_MEMORY && use < USE_PEER_READS &&
+        !(info->domain_attr->mr_mode & FI_MR_LOCAL))
         return &needless;
     struct registration *registration = NULL;
     enter();
-    struct fid_mr *region = make_region((struct iovec){address, (size_t)length}, use);
+    struct fid_mr *region = make_region((struct iovec){address, (size_t)length}, device, use);
     if (region) {
         registration = stock_take(sizeof *registration);
         *registration = (struct registration){

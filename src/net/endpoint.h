@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/list.h"
 
-enum { ENDPOINT_LEAST_INJECT = 16, ENDPOINT_BATCH = 64 };
+enum { ENDPOINT_LEAST_INJECT = 16, ENDPOINT_BATCH = 64, ENDPOINT_HOST_MEMORY = -1 };
 
 /* Endpoints can talk to each other when all but their addresses are the same. */
 struct endpoint_name {
@@ -28,7 +28,8 @@ extern struct endpoint_traits {
     bool is_software;  /* each call is a system call */
     bool gathers;      /* a send may point at unregistered data, and needs no help from its peer */
     bool has_rdma;
-    int events; /* a descriptor to sleep on, or -1 */
+    bool takes_devices; /* their memory can be registered, for RDMA */
+    int events;         /* a descriptor to sleep on, or -1 */
 } endpoint;
 
 /* Something that was posted. It must stay in place until it is reported. */
@@ -82,8 +83,10 @@ const char *endpoint_failure(void);
 /* Gives the number by which the calls below know a peer. False on failure. */
 bool endpoint_insert(const struct endpoint_name *name, uint64_t *peer);
 
-/* NULL on failure. Where the provider needs no registration for that use, it costs nothing. */
-struct registration *endpoint_register(void *address, int64_t length, enum memory_use use);
+/* device is the ordinal of a CUDA device, or ENDPOINT_HOST_MEMORY. NULL on failure. Where the
+ * provider needs no registration for that use, it costs nothing. */
+struct registration *endpoint_register(void *address, int64_t length, int device,
+                                       enum memory_use use);
 void endpoint_unregister(struct registration *registration);
 
 /* The bytes are free at once, and nothing is reported. */

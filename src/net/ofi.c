@@ -1,7 +1,6 @@
 #include "net/ofi.h"
 
 #include <poll.h>
-#include <sodium.h>
 #include <stdio.h>
 
 #include "base/clock.h"
@@ -77,7 +76,7 @@ enum error ofi_start(void) {
         return error;
     if (error)
         report_for_job(error_cause(), error_fix());
-    randombytes_buf(&lane_secret, sizeof lane_secret);
+    handshake_draw(&lane_secret, sizeof lane_secret);
     ofi_is_on = !error;
     return ERROR_NONE;
 }

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "net/lane.h"
+#include "type/device.h"
 
 enum {
     MOST_POSTED = 256,      /* with the cells, this keeps the completion queue from overflowing */
@@ -29,14 +30,22 @@ bool rdma_reaches(const struct peer *peer) {
 }
 
 bool rdma_takes(const struct buffer *data) {
-    return !data->type;
+    return !data->type || (buffer_is_device_run(data) && endpoint.takes_devices);
+}
+
+/* Managed memory moves between host and device, so no adapter can hold it. */
+static struct registration *register_data(const struct buffer *data, int64_t length,
+                                          enum memory_use use) {
+    struct gpu_place place = {.device = ENDPOINT_HOST_MEMORY};
+    if (data->type && (!device_find(data, &place) || place.managed))
+        return NULL;
+    return endpoint_register(data->address, length, place.device, use);
 }
 
 struct registration *rdma_expose(const struct buffer *data, bool is_writable) {
     if (!rdma_takes(data) || !data->size)
         return NULL;
-    return endpoint_register(data->address, data->size,
-                             USE_PEER_READS | (is_writable ? USE_PEER_WRITES : 0));
+    return register_data(data, data->size, USE_PEER_READS | (is_writable ? USE_PEER_WRITES : 0));
 }
 
 static bool post(struct errand *errand) {
@@ -70,8 +79,8 @@ bool rdma_start(const struct rdma_access *access) {
     if (access->length <= min64(BOUNCE_LIMIT, cell_size))
         plan.bounce = cells_take();
     else
-        plan.registration = endpoint_register(access->local.address, access->length,
-                                              access->writes ? USE_WRITE_FROM : USE_READ_INTO);
+        plan.registration = register_data(&access->local, access->length,
+                                          access->writes ? USE_WRITE_FROM : USE_READ_INTO);
     if (!plan.bounce && !plan.registration)
         return false;
     if (plan.bounce && access->writes)

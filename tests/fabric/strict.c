@@ -3,7 +3,8 @@
  *
  * It wants contexts, local and endpoint-bound registration within `ulimit -l`, its own keys and
  * virtual addresses. Its queues and limits are small, it often says -FI_EAGAIN, it reports out of
- * order, and it changes the process as loading real providers does.
+ * order, and it changes the process as loading real providers does. It takes device memory, but
+ * lets no peer write to it.
  *
  *     STRICT_INTERFACE  carries the data (lo)
  *     STRICT_REPORT     if set, it prints which of its two adapters was opened
@@ -58,6 +59,7 @@ enum {
 struct region {
     struct fid_mr shown, *real;
     char *start;
+    char *shadow; /* of device memory, for the real provider to work on */
     size_t length, locked;
     uint64_t access;
     bool is_bound, is_enabled;
@@ -82,6 +84,7 @@ static struct fi_ops_rma real_rma;
 static struct fi_ops real_endpoint;
 static size_t locked;
 static int regions;
+static bool takes_devices;
 static void *doomed; /* the context of an operation that is to fail */
 static atomic_int callers;
 
@@ -118,11 +121,20 @@ static ssize_t end_call(ssize_t result) {
 
 /* ---- Registration ---- */
 
+static void copy_by_driver(void *to, const void *from, size_t length) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    int (*copy)(void *, const void *, size_t) = driver ? dlsym(driver, "cuMemcpy") : NULL;
+    DEMAND(copy && copy(to, from, length) == 0);
+}
+
 static int close_region(struct fid *fid) {
     struct region *region = (struct region *)fid;
     DEMAND(region->users == 0 || region->access & (FI_SEND | FI_RECV));
     begin_call();
     fi_close(&region->real->fid);
+    if (region->shadow && region->access & FI_READ)
+        copy_by_driver(region->start, region->shadow, region->length);
+    free(region->shadow);
     locked -= region->locked;
     regions--;
     region->is_enabled = false; /* its memory stays, so that a later use is caught */
@@ -157,7 +169,9 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
     size_t length = wish->mr_iov->iov_len, page = (size_t)getpagesize();
     size_t before = (uintptr_t)start % page, span = (before + length + page - 1) / page * page;
     getrlimit(RLIMIT_MEMLOCK, &limit);
-    if (msync(start - before, span, MS_ASYNC) != 0)
+    bool is_on_device = wish->iface == FI_HMEM_CUDA;
+    DEMAND(!is_on_device || takes_devices);
+    if (is_on_device ? wish->access & FI_REMOTE_WRITE : msync(start - before, span, MS_ASYNC) != 0)
         return -FI_EFAULT;
     bool is_exempt = geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_IPC_LOCK) == 1;
     if ((locked + span > limit.rlim_cur && !is_exempt) ||
@@ -169,7 +183,10 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
                               .length = length,
                               .locked = span,
                               .access = wish->access};
-    struct fi_mr_attr own = *wish;
+    if (is_on_device)
+        copy_by_driver(region->shadow = malloc(length), start, length);
+    struct iovec memory = {is_on_device ? region->shadow : start, length};
+    struct fi_mr_attr own = {.mr_iov = &memory, .iov_count = 1, .access = wish->access};
     begin_call();
     int failure;
     do {
@@ -210,7 +227,7 @@ static struct posted *admit(struct iovec memory, void *descriptor, uint64_t acce
     for (int i = 0; i < (access == FI_RECV ? RECEIVES : TRANSMITS); i++) {
         if (queue[i].context)
             continue;
-        size_t constant = access & (FI_SEND | FI_WRITE) ? memory.iov_len : 0;
+        size_t constant = access & (FI_SEND | FI_WRITE) && !region->shadow ? memory.iov_len : 0;
         queue[i] = (struct posted){context, region, start, constant, sum_of(start, constant)};
         memset(context, SCRIBBLE, sizeof(struct fi_context2));
         region->users++;
@@ -290,6 +307,10 @@ static ssize_t access_peer(struct fid_ep *endpoint, const struct fi_msg_rma *mes
         return -FI_EAGAIN;
     if (has_fault("read"))
         return settle(posted, -FI_EACCES);
+    struct iovec local = *message->msg_iov;
+    if (posted->region->shadow)
+        local.iov_base = posted->region->shadow + (posted->bytes - posted->region->start);
+    own.msg_iov = &local;
     target.addr -= start;
     own.rma_iov = &target;
     own.desc = NULL;
@@ -381,6 +402,7 @@ static int open_endpoint(struct fid_domain *domain, struct fi_info *info, struct
 static int open_domain(struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **result,
                        void *context) {
     static struct fi_ops_mr registrations = {.regattr = make_region};
+    takes_devices = info->caps & FI_HMEM;
     if (has_fault("domain"))
         return -FI_ENODEV;
     if (getenv("STRICT_REPORT"))
@@ -438,7 +460,7 @@ static struct fi_info *describe(const char *adapter, uint64_t capabilities, stru
     info->next = next;
     info->caps = capabilities;
     info->mode = MODES;
-    info->domain_attr->mr_mode = MR_MODES;
+    info->domain_attr->mr_mode = MR_MODES | (capabilities & FI_HMEM ? FI_MR_HMEM : 0);
     info->ep_attr->max_msg_size = MESSAGE_SIZE;
     info->tx_attr->inject_size = INJECT_SIZE;
     info->tx_attr->iov_limit = 1;
@@ -450,11 +472,12 @@ static struct fi_info *describe(const char *adapter, uint64_t capabilities, stru
 int fi_getinfo(uint32_t version, const char *node, const char *service, uint64_t flags,
                const struct fi_info *hints, struct fi_info **info) {
     const char *name = hints->fabric_attr->prov_name;
-    uint64_t capabilities = FI_MSG | (has_fault("plain") ? 0 : FI_RMA);
+    uint64_t capabilities = FI_MSG | (has_fault("plain") ? 0 : FI_RMA | FI_HMEM);
+    int mr_modes = MR_MODES | (hints->caps & FI_HMEM ? FI_MR_HMEM : 0);
     DEMAND(!node && !service && !flags);
     misbehave();
     if ((name && strcmp(name, "verbs") != 0) || hints->caps & ~capabilities ||
-        ~hints->mode & MODES || ~hints->domain_attr->mr_mode & MR_MODES)
+        ~hints->mode & MODES || ~hints->domain_attr->mr_mode & mr_modes)
         return -FI_ENODATA;
     if (!real_info)
         find_real_provider(version);
