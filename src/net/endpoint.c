@@ -15,6 +15,7 @@
 #include "base/clock.h"
 #include "base/inject.h"
 #include "base/numbers.h"
+#include "base/settings.h"
 #include "base/stock.h"
 #include "base/thread.h"
 #include "boot/boot.h"
@@ -174,7 +175,7 @@ static enum error open_chosen(void) {
 enum error endpoint_open(void) {
     struct visit visit;
     locked_memory_raise();
-    bool has_gpu = gpu_is_loaded();
+    bool has_gpu = strcasecmp(setting_text(SETTING_GPU), "auto") == 0 && gpu_is_loaded();
     libfabric_begin_visit(&visit, has_gpu);
     enum error error = libfabric_load();
     if (!error)
