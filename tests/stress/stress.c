@@ -213,7 +213,7 @@ static void *work(void *argument) {
 
 /* Under MPI_THREAD_SERIALIZED, the threads work one after another. */
 static void run_workers(int level, int count) {
-    struct worker workers[MOST_WORKERS];
+    struct worker workers[MOST_WORKERS] = {0};
     for (int i = 0; i < count; i++) {
         MPI_Comm comm = MPI_COMM_WORLD;
         if (i && level == MPI_THREAD_MULTIPLE)
