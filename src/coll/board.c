@@ -162,7 +162,7 @@ static uint64_t step_in_the_way(const struct board *board, uint32_t start, uint3
 
 /* Short posts go back to the start after a round of cells, and so touch few pages. */
 static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
-    if (board->shuttles_held && length >= SHUTTLE_FROM && length <= BOARD_SHUTTLE) {
+    if (board->shuttles_held && length >= shuttles_shortest && length <= BOARD_SHUTTLE) {
         board->place = board->shuttles[--board->shuttles_held];
         return shuttle_at(board, board->place);
     }

@@ -50,3 +50,8 @@ pid_t process_branch(pid_t pid, pid_t ancestor) {
     }
     return 0;
 }
+
+bool process_is_under_memcheck(void) {
+    const char *libraries = getenv("LD_PRELOAD");
+    return libraries && strstr(libraries, "vgpreload_memcheck");
+}

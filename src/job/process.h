@@ -15,3 +15,7 @@ bool process_is_exiting(pid_t pid);
 
 /* The child of ancestor that pid is or descends from, or 0 when it is no descendant. */
 pid_t process_branch(pid_t pid, pid_t ancestor);
+
+/* Whether this process runs under Valgrind's memcheck, which tracks whether each byte is defined
+ * and does not see other processes write. */
+bool process_is_under_memcheck(void);

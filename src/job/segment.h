@@ -48,6 +48,7 @@ struct seat {
     alignas(2 * CACHE_LINE) atomic_uint sleep; /* enum seat_sleep, and the futex word */
     int32_t pid;
     uint64_t cookie, cookie_address; /* prove that a read of the rank's memory found this rank */
+    bool refuses_writes;             /* to that memory */
     atomic_int cpu;                  /* where it ran after its last yield */
     char doorbell[8];                /* the abstract name that wakes it from SEAT_ON_SOCKET */
     bool holds_lock;                 /* these three are for the roll */

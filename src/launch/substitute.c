@@ -11,6 +11,8 @@
 #define OWN_LIBRARY "libmpi_abi.so.1"
 /* With any module in LD_AUDIT, glibc's clean-up for Valgrind frees memory that is not malloc's. */
 #define VALGRIND_OPTION "--run-libc-freeres=no"
+/* Without that clean-up, the stacks that glibc keeps of ended threads would count as leaks. */
+#define VALGRIND_TUNABLE "glibc.pthread.stack_cache_size=0"
 
 /* The loader silently ignores a longer name. */
 enum { LONGEST_MODULE_PATH = 254 };
@@ -100,20 +102,26 @@ static char *audit_entry(const char *inherited, const char *module) {
 }
 
 /* An outer launcher's marks go, or the module would take these ranks for that launcher's. */
-static char **amended(char *const *environment, const char *module) {
+static char **amended(char *const *environment, const char *module, const char *path) {
     size_t count = 0;
     while (environment[count])
         count++;
-    char **result = memory_zeroed(count + 3, sizeof *result), **end = result;
+    char **result = memory_zeroed(count + 4, sizeof *result), **end = result;
     const char *valgrind = value_of(environment, "VALGRIND_OPTS=");
     bool amend_valgrind = module && !strstr(valgrind, VALGRIND_OPTION);
+    const char *tunables = value_of(environment, "GLIBC_TUNABLES=");
+    bool amend_tunables = module && substitute_after(basename(path), "valgrind");
     for (size_t i = 0; i < count; i++)
-        if (!substitute_is_launcher_mark(environment[i]) &&
+        if (!(amend_tunables && substitute_after(environment[i], "GLIBC_TUNABLES=")) &&
+            !substitute_is_launcher_mark(environment[i]) &&
             !substitute_after(environment[i], "LD_AUDIT=") &&
             !(amend_valgrind && substitute_after(environment[i], "VALGRIND_OPTS=")))
             *end++ = environment[i];
     if (amend_valgrind)
         *end++ = memory_format("VALGRIND_OPTS=" VALGRIND_OPTION " %s", valgrind);
+    if (amend_tunables)
+        *end++ = memory_format("GLIBC_TUNABLES=" VALGRIND_TUNABLE "%s%s", *tunables ? ":" : "",
+                               tunables);
     *end = audit_entry(value_of(environment, "LD_AUDIT="), module);
     return result;
 }
@@ -139,7 +147,7 @@ enum error substitute_prepare(const char *path, bool keep_mpi, char ***environme
         error = check_module(module);
     }
     if (!error)
-        *environment = amended(*environment, module);
+        *environment = amended(*environment, module, path);
     free(module);
     free(program.search_path);
     free(libraries);

@@ -9,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/stock.h"
 #include "boot/boot.h"
+#include "job/process.h"
 
 static uint64_t cookie;
 
@@ -18,6 +19,7 @@ void pull_start(void) {
     seat->pid = getpid();
     seat->cookie = cookie = scramble(plan->id + (uint64_t)clock_now()) + (uint64_t)boot_job.rank;
     seat->cookie_address = (uintptr_t)&cookie;
+    seat->refuses_writes = process_is_under_memcheck();
     /* Under Yama, only the descendants of a named process may read us, or our stack. */
     prctl(PR_SET_PTRACER, plan->keeper_pid);
 }
@@ -46,7 +48,7 @@ bool pull_put(const struct peer *peer, uint64_t address, const void *bytes, int6
 
 bool pull_is_mutual(const struct peer *peer) {
     const struct seat *seat = peer->shm.seat;
-    return pull_may_work(peer) && is_really_the_peer(seat) &&
+    return pull_may_work(peer) && is_really_the_peer(seat) && !seat->refuses_writes &&
            pull_put(peer, seat->cookie_address, &seat->cookie, sizeof seat->cookie);
 }
 

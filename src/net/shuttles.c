@@ -1,14 +1,18 @@
 #include "net/shuttles.h"
 
+#include "job/process.h"
 #include "job/segment.h"
 
 _Static_assert(SHUTTLE_UNIT << (SHUTTLE_SIZES - 1) == SEGMENT_CHUNK_SIZE, "any piece fits one");
 
 static uint64_t unused, end;
+uint32_t shuttles_shortest;
 
 void shuttles_start(uint64_t start, int local_count) {
     unused = start;
     end = start + SEGMENT_SHUTTLE_SPACE / (local_count > SEGMENT_FEW_RANKS ? 5 : 1);
+    /* Where we once wrote undefined bytes, memcheck would take the peer's for undefined too. */
+    shuttles_shortest = process_is_under_memcheck() ? UINT32_MAX : SHUTTLE_FROM;
 }
 
 static inline int size_class(uint32_t length) {
@@ -16,7 +20,7 @@ static inline int size_class(uint32_t length) {
 }
 
 bool shuttles_take(struct shuttles *shuttles, uint32_t length, uint64_t *offset) {
-    if (length < SHUTTLE_FROM)
+    if (length < shuttles_shortest)
         return false;
     int class = size_class(length);
     if (shuttles->sizes[class].held) {

@@ -25,6 +25,9 @@ struct shuttles {
     } sizes[SHUTTLE_SIZES];
 };
 
+/* The shortest piece that this process writes into one. */
+extern uint32_t shuttles_shortest;
+
 /* start is the offset of this rank's space for shuttles. */
 void shuttles_start(uint64_t start, int local_count);
 

@@ -10,14 +10,23 @@ assert_ring_passes_with_and_without_a_shell() {
 }
 
 try_sanitizer() {
-    cc "-fsanitize=$1" -x c - -o empty <<<'int main(void) { return 0; }'
+    cc "-fsanitize=$1" -no-pie -x c - -o empty <<<'int main(void) { return 0; }'
     ./empty || skip "the $1 sanitizer does not run on this kernel"
-    mpicc "-fsanitize=$1" "$SOURCE/tests/programs/ring.c" -o ring
+    mpicc "-fsanitize=$1" -no-pie "$SOURCE/tests/programs/ring.c" -o ring
     assert_ring_passes_with_and_without_a_shell ./ring
 }
 
 test_address_sanitizer() {
     try_sanitizer address
+    mpicc -fsanitize=address -no-pie -I"$SOURCE/tests/support" "$SOURCE/tests/programs/tour.c" -o tour
+    run mpiexec -n 3 ./tour padding
+    assert_success
+    run mpiexec --set net=tcp -n 3 ./tour
+    assert_success
+    if command -v mpiexec.openmpi >/dev/null; then # libpmix leaks
+        run mpiexec.openmpi --allow-run-as-root --oversubscribe -n 2 ./ring
+        assert_ring 2
+    fi
 }
 
 test_thread_sanitizer() {
@@ -43,10 +52,18 @@ test_a_program_run_through_the_loader_is_never_restarted_as_its_argument() {
     assert_lacks "$OUT" restarted
 }
 
-test_valgrind() {
+tour_under_valgrind() {
     need valgrind
-    run mpiexec -n 2 valgrind --quiet --error-exitcode=9 "$PROGRAMS/ring"
-    assert_ring 2
+    run mpiexec -n 2 valgrind --quiet --leak-check=full --error-exitcode=9 "$PROGRAMS/tour" "$@"
+    assert_success
+}
+
+test_valgrind_on_shared_memory() {
+    tour_under_valgrind padding
+}
+
+test_valgrind_over_tcp() {
+    MUSTER_NET=tcp tour_under_valgrind
 }
 
 test_library_loaded_by_path_from_python() {
