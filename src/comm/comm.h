@@ -21,7 +21,7 @@ struct comm {
     struct attributes *attributes;
     struct topology *topology; /* or NULL */
     char *name;                /* or NULL */
-    struct meeting *meetings;  /* of its subgroups, for MPI_Comm_create_group */
+    struct meeting *meetings;  /* of the subgroups that were made communicators */
     struct bond *bond;         /* or NULL */
     unsigned assertions;       /* the hints that are true, a bit each */
 };

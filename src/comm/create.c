@@ -48,32 +48,37 @@ static enum error check_subgroup(const struct comm *comm, struct group *group) {
     return ERROR_NONE;
 }
 
+/* Its id depends on the members alone, so it is the same for them whatever the others did. Ranks in
+ * the parent name them alike everywhere, also when they are of several jobs. */
+static struct comm *make_of_members(struct comm *parent, struct group *group, int tag) {
+    if (group->rank == UNDEFINED)
+        return NULL;
+    uint64_t key = meeting_key(parent->context->id, (uint64_t)tag);
+    for (int rank = 0; rank < group->size; rank++)
+        key = meeting_key(
+            key, (uint64_t)group_rank_of(parent->context->group, group_process(group, rank)));
+    return comm_make(meeting_next_id(&parent->meetings, key), group, NULL, parent->errhandler);
+}
+
 enum error comm_create(struct comm *comm, struct group *group, struct comm **result) {
     *result = NULL;
     enum error error = check_subgroup(comm, group);
     if (error)
-        return comm_abstain(comm, error);
+        return error;
     if (context_is_inter(comm->context)) /* each side must learn the other's choice */
         return comm_split(comm, group->rank == UNDEFINED ? UNDEFINED : 0, group->rank, result);
-    *result = comm_derive(comm, group_hold(group), NULL);
+    *result =
+        make_of_members(comm, group_in_session(group, comm->context->group->session), TAG_ANY);
     return ERROR_NONE;
 }
 
 enum error comm_create_group(struct comm *comm, struct group *group, int tag,
                              struct comm **result) {
-    *result = NULL;
     enum error error = comm_require_intra(comm);
     if (!error)
         error = check_subgroup(comm, group);
-    if (error || group->rank == UNDEFINED)
-        return error;
-    /* Ranks in the parent name the members alike everywhere, also when they are of several jobs. */
-    uint64_t key = meeting_key(comm->context->id, (uint64_t)tag);
-    for (int rank = 0; rank < group->size; rank++)
-        key = meeting_key(
-            key, (uint64_t)group_rank_of(comm->context->group, group_process(group, rank)));
-    *result = comm_make(meeting_next_id(&comm->meetings, key), group, NULL, comm->errhandler);
-    return ERROR_NONE;
+    *result = error ? NULL : make_of_members(comm, group, tag);
+    return error;
 }
 
 enum error comm_check_from_group(struct group *group, const char *tag, int tag_limit,

@@ -105,6 +105,23 @@ static void mistakes(void) {
     MPI_Group_free(&other);
 }
 
+/* Rank 0 is no member. What it gets wrong must not put it out of step with the others. */
+static void mistake_of_an_outsider(void) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Group others = members_group(members_from(1, 1));
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    CHECK_ERROR(MPI_Comm_create(MPI_COMM_WORLD, world_rank ? others : MPI_GROUP_NULL, &comm),
+                world_rank ? MPI_SUCCESS : MPI_ERR_GROUP);
+    if (world_rank) {
+        expect_peers(comm, members_from(1, 1));
+        MPI_Comm_free(&comm);
+    }
+    MPI_Group_free(&others);
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    expect_peers(comm, members_from(0, 1));
+    MPI_Comm_free(&comm);
+}
+
 int main(void) {
     check_start();
     messages_stay_apart();
@@ -112,5 +129,6 @@ int main(void) {
         subgroups(seed);
     very_many();
     mistakes();
+    mistake_of_an_outsider();
     return check_finish();
 }
