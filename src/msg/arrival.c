@@ -38,9 +38,13 @@ void arrival_free(struct arrival *arrival) {
     flow_refund((int64_t)size);
 }
 
-void arrival_drop_all(struct matcher *matcher) {
-    while (!list_is_empty(&matcher->messages.order)) {
-        struct arrival *arrival = (struct arrival *)matcher->messages.order.next;
+void arrival_drop_eager(struct matcher *matcher) {
+    struct link *all = &matcher->messages.order;
+    for (struct link *link = all->next, *next; link != all; link = next) {
+        struct arrival *arrival = (struct arrival *)link;
+        next = link->next;
+        if (arrival->sent.label != WIRE_EAGER)
+            continue;
         match_remove_message(&matcher->messages, &arrival->match);
         arrival_free(arrival);
     }

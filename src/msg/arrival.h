@@ -29,5 +29,5 @@ void arrival_keep(struct matcher *matcher, struct match_key key, const struct se
 /* It is in no queue. What has yet to come of its payload is dropped. */
 void arrival_free(struct arrival *arrival);
 
-/* Frees the messages that nobody received. */
-void arrival_drop_all(struct matcher *matcher);
+/* For a context that is gone. The senders of the other messages may yet cancel them. */
+void arrival_drop_eager(struct matcher *matcher);

@@ -36,6 +36,25 @@ uint64_t context_fresh_id(void) {
     return scramble(process + ++made);
 }
 
+static void sweep(struct matcher *matcher) {
+    if (!matcher->claimed)
+        arrival_drop_eager(matcher);
+    matcher_destroy_if_idle(matcher);
+}
+
+/* A message that comes too late looks like one that comes early, and is kept. So each context is
+ * swept once more, when so many others have gone after it. */
+static void retire(struct matcher *matcher) {
+    static uint64_t retired[64];
+    static unsigned count;
+    uint64_t *place = &retired[count++ % COUNT_OF(retired)], earlier = *place;
+    *place = matcher->id;
+    matcher->claimed = false;
+    sweep(matcher);
+    if (earlier)
+        sweep(matcher_of(earlier));
+}
+
 NOINLINE void context_destroy(struct context *context) {
     if (context->destroy_coll)
         context->destroy_coll(context->coll);
@@ -44,8 +63,7 @@ NOINLINE void context_destroy(struct context *context) {
     if (context->twin)
         context_release(context->twin);
     bsend_forget(context);
-    arrival_drop_all(context->matcher);
-    matcher_destroy(context->matcher);
+    retire(context->matcher);
     group_release(context->group);
     group_release(context->peers);
     stock_give(context, sizeof *context);

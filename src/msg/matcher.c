@@ -5,7 +5,9 @@
 
 enum { FIRST_CHAINS = 16 };
 
-static struct matcher none; /* no context has the id 0 */
+/* No context has the id 0, but a damaged packet may. */
+static struct matcher none = {.receives.order = LIST_EMPTY(none.receives.order),
+                              .messages.order = LIST_EMPTY(none.messages.order)};
 struct matcher *matcher_recent = &none;
 
 static struct matcher *first_chains[FIRST_CHAINS];
@@ -48,7 +50,9 @@ NOINLINE struct matcher *matcher_look_up(uint64_t id) {
     return matcher_recent = matcher;
 }
 
-void matcher_destroy(struct matcher *matcher) {
+void matcher_destroy_if_idle(struct matcher *matcher) {
+    if (matcher->claimed || !list_is_empty(&matcher->messages.order) || !matcher->id)
+        return;
     *place_of(matcher->id) = matcher->next;
     matcher_count--;
     matcher_recent = &none;

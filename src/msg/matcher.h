@@ -19,5 +19,5 @@ static inline struct matcher *matcher_of(uint64_t id) {
     return likely(matcher_recent->id == id) ? matcher_recent : matcher_look_up(id);
 }
 
-/* Both of its queues are empty. */
-void matcher_destroy(struct matcher *matcher);
+/* Destroys it, unless a context has claimed it or it holds a message. */
+void matcher_destroy_if_idle(struct matcher *matcher);

@@ -163,16 +163,18 @@ static bool is_withdrawn(const struct arrival *arrival, const struct peer *peer,
 
 /* Programs cancel their sends from the oldest or from the newest, so those are tried first. */
 void receive_on_withdraw(struct peer *peer, const union wire *wire) {
-    struct match_queue *messages = &matcher_of(wire->context)->messages;
+    struct matcher *matcher = matcher_of(wire->context);
+    struct match_queue *messages = &matcher->messages;
     struct arrival *arrival = (struct arrival *)match_find_message(messages, key_of(wire));
     for (struct link *link = messages->order.previous;
          arrival && !is_withdrawn(arrival, peer, wire); link = link->previous)
         arrival = link == &messages->order ? NULL : (struct arrival *)link;
-    if (!arrival)
-        return;
-    match_remove_message(messages, &arrival->match);
-    arrival_free(arrival);
-    wire_signal(peer, WIRE_WITHDRAWN, wire_ticket_of(wire));
+    if (arrival) {
+        match_remove_message(messages, &arrival->match);
+        arrival_free(arrival);
+        wire_signal(peer, WIRE_WITHDRAWN, wire_ticket_of(wire));
+    }
+    matcher_destroy_if_idle(matcher);
 }
 
 static NOINLINE FLATTEN void take_arrival(struct receive *receive, struct arrival *arrival) {

@@ -68,6 +68,60 @@ static void test_persistent_receive_starts_again(void) {
     MPI_Request_free(&request);
 }
 
+/* The receiver frees the communicator before the message comes, or after. */
+static void test_send_to_a_freed_communicator(int is_late) {
+    check_case("freed");
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+    if (is_late && !is_sender())
+        MPI_Comm_free(&comm);
+    meet_partner();
+    if (is_sender())
+        MPI_Issend(NULL, 0, MPI_INT, partner(), 7, comm, &request);
+    meet_partner();
+    if (comm != MPI_COMM_NULL)
+        MPI_Comm_free(&comm);
+    meet_partner();
+    if (is_sender())
+        CHECK_EQUAL(cancel(&request), 1);
+    meet_partner();
+}
+
+static unsigned long long unexpected_bytes(void) {
+    MPI_T_pvar_session session;
+    MPI_T_pvar_handle handle;
+    unsigned long long bytes = 0;
+    int index = 0;
+    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
+    MPI_T_pvar_session_create(&session);
+    CHECK_EQUAL(MPI_T_pvar_get_index("MUSTER_UNEXPECTED_BYTES", MPI_T_PVAR_CLASS_LEVEL, &index),
+                MPI_SUCCESS);
+    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &(int){0});
+    MPI_T_pvar_read(session, handle, &bytes);
+    MPI_T_pvar_session_free(&session);
+    MPI_T_finalize();
+    return bytes;
+}
+
+static void test_late_messages_do_not_pile_up(void) {
+    enum { ROUNDS = 200 };
+    static const char message[4000];
+    for (int round = 0; round < ROUNDS; round++) {
+        MPI_Comm comm;
+        MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+        if (!is_sender())
+            MPI_Comm_free(&comm);
+        meet_partner();
+        if (is_sender()) {
+            MPI_Send(message, sizeof message, MPI_CHAR, partner(), 8, comm);
+            MPI_Comm_free(&comm);
+        }
+    }
+    meet_partner();
+    CHECK(unexpected_bytes() < ROUNDS / 2 * sizeof message);
+}
+
 int main(void) {
     check_start();
     meet_partner();
@@ -81,5 +135,8 @@ int main(void) {
         meet_partner();
     }
     test_persistent_receive_starts_again();
+    test_send_to_a_freed_communicator(0);
+    test_send_to_a_freed_communicator(1);
+    test_late_messages_do_not_pile_up();
     return check_finish();
 }
