@@ -71,7 +71,7 @@ static bool is_regular(const int *processes, int size) {
 }
 
 struct group *group_of_list(const int *processes, int size) {
-    if (is_regular(processes, size))
+    if (is_regular(processes, size) && (size < 2 || processes[0] != processes[1]))
         return group_of_range(size > 0 ? processes[0] : 0,
                               size > 1 ? processes[1] - processes[0] : 1, size);
     struct group *group = pool_take(&group_pool);

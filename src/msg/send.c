@@ -100,6 +100,14 @@ void send_on_answer(const union wire *wire) {
     complete(send);
 }
 
+bool send_expects(struct request *request, const struct peer *peer, const union wire *answer) {
+    const struct send *send = send_of(request);
+    if (send->peer != peer || !send->unmatched || wire_kind_of(answer) == WIRE_DATA)
+        return false;
+    return wire_kind_of(answer) != WIRE_ACCEPT ||
+           (!send->in_net && answer->wanted > 0 && answer->wanted <= send->transfer.data.size);
+}
+
 static union wire announce(struct send *send, enum wire_kind kind) {
     if (kind != WIRE_EAGER && !send->unmatched) {
         send->ticket = request_issue_ticket(request_of(send));

@@ -12,5 +12,7 @@ bool send_is_class_of(const struct request *request);
 /* Handles ACCEPT, RECEIPT and WITHDRAWN. */
 void send_on_answer(const union wire *wire);
 
-/* Of a request of that class. */
+/* Of a request of that class: whether such an answer from this distant peer is due, and its
+ * envelope. */
+bool send_expects(struct request *request, const struct peer *peer, const union wire *answer);
 struct envelope send_envelope(struct request *request);

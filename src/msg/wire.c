@@ -4,11 +4,14 @@
 #include "msg/flow.h"
 #include "msg/receive.h"
 #include "msg/send.h"
+#include "msg/vetting.h"
 
 packet_handler *wire_one_sided, *wire_name_question;
 
 static NOINLINE void dispatch_control(struct peer *peer, const union wire *wire,
                                       const void *payload, int64_t length) {
+    if (peer->route != ROUTE_SHM && !vetting_passes(peer, wire, payload, length))
+        peer_sent_nonsense(peer);
     switch (wire_kind_of(wire)) {
     case WIRE_SYNCHRONOUS:
     case WIRE_OFFER:

@@ -31,6 +31,11 @@ struct peer *peer_create(int process) {
     return peer;
 }
 
+void peer_sent_nonsense(const struct peer *peer) {
+    error_fatal("check the network between the hosts, and look for stray writes in that rank",
+                "%s sent a damaged packet", process_describe(peer->process));
+}
+
 void peer_finish_transfer(struct peer *peer) {
     struct transfer *transfer = peer->backlog;
     peer->backlog = transfer->next;

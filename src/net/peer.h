@@ -66,6 +66,9 @@ static inline struct peer *peer_of(int process) {
     return likely(peer) ? peer : peer_create(process);
 }
 
+/* Ends the job, for a packet that no healthy peer would have sent. */
+COLD _Noreturn void peer_sent_nonsense(const struct peer *peer);
+
 /* Takes the first packet off the backlog, now that all of it has left, and reports that. */
 void peer_finish_transfer(struct peer *peer);
 

@@ -122,6 +122,8 @@ int64_t stream_cut(struct peer *peer, const char *bytes, int64_t length, packet_
             if (length >= used + frame.length) {
                 handler(peer, &header, bytes + used, frame.length);
                 used += frame.length;
+            } else if (frame.length > PACKET_LENGTH_LIMIT) {
+                peer_sent_nonsense(peer);
             } else if (frame.length > SLOT_PAYLOAD) {
                 peer_begin_packet(peer, &header, frame.length, handler);
             } else {

@@ -430,6 +430,8 @@ void channel_on_answer(struct channel *channel, const union heading *heading, co
                        int64_t length) {
     for (const char *end = results + length; results < end; fulfil(channel)) {
         const struct expectation *next = channel->first_expected;
+        if (unlikely(!next || next->length > end - results))
+            peer_sent_nonsense(channel->peer);
         buffer_write(&next->data, next->position, results, next->length);
         results += next->length;
     }
@@ -442,6 +444,8 @@ void channel_on_answer(struct channel *channel, const union heading *heading, co
 
 void channel_on_backflow(struct channel *channel, const void *payload, int64_t length) {
     const struct expectation *next = channel->first_expected;
+    if (!next || length > next->length)
+        peer_sent_nonsense(channel->peer);
     protocol_take_flow(channel->peer, (struct sink){next->data, next->position, fulfil, channel},
                        payload, length);
 }

@@ -140,6 +140,7 @@ static enum trouble prepare(struct window *window, const struct window_plan *pla
     if (window->flavor == FLAVOR_SHARED && !all_mapped)
         return TROUBLE_APART;
     window->members[window->rank].base = plan->base;
+    window->members[window->rank].size = plan->size;
     window->members[window->rank].mapped = true;
     if (gpu_is_possible() && plan->base && plan->size)
         open_device(window, plan->base);

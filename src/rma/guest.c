@@ -16,6 +16,7 @@ struct guest {
     struct link parcels; /* batches behind a shut gate */
     struct link waiting; /* among the guests whose gate is a lock */
     struct sink outflow; /* where the data of the last long put goes */
+    int64_t outflow_due; /* its length, until it comes */
     struct datatype *types[TYPE_SLOTS];
 };
 
@@ -43,6 +44,11 @@ void guest_destroy(struct guest *guest) {
     for (int i = 0; i < TYPE_SLOTS; i++)
         type_slot_set(&guest->types[i], NULL);
     free(guest);
+}
+
+static inline void expect(const struct guest *guest, bool holds) {
+    if (unlikely(!holds))
+        peer_sent_nonsense(guest->peer);
 }
 
 static union heading heading_to(const struct guest *guest, enum verb verb, uint64_t serial) {
@@ -86,6 +92,9 @@ static void run_update(struct guest *guest, const struct record *record, const s
                        const char *carried) {
     struct update update;
     update.formula = formula_of_numbers(record->op, record->basic);
+    int64_t unit = update.formula && update.formula->op == record->op ? update.formula->unit : 0;
+    expect(guest, unit && (site->length == unit ||
+                           (site->length % unit == 0 && record->op != OP_COMPARE_AND_SWAP)));
     update.operand = buffer_of_bytes(carried, update_operand_length(record->op, site->length));
     int64_t wanted = record->kind == RECORD_FETCH ? site->length : 0;
     update.result = buffer_of_bytes(next_result(wanted), wanted);
@@ -117,46 +126,80 @@ static void run(struct guest *guest, const struct record *record, const struct s
 
 static COLD void learn_type(struct guest *guest, const struct record *record, const char *bytes) {
     struct datatype *type = NULL;
+    expect(guest, record->slot);
     if (datatype_deserialise(bytes, record->length, &type))
-        error_fatal(error_fix(), "rank %d of a window sent a damaged datatype", guest->rank);
+        error_fatal(error_fix(), "in an access by rank %d of a window, %s", guest->rank,
+                    error_cause());
     type_slot_set(&guest->types[record->slot - 1], type);
 }
 
-/* Returns where the next record starts. A batch may lie at any address. */
-static const char *serve_record(struct guest *guest, const char *next) {
+/* Of what follows a record and its part. */
+static int64_t carried_length(const struct record *record) {
+    if (record->kind == RECORD_UPDATE || record->kind == RECORD_FETCH)
+        return update_operand_length(record->op, record->length);
+    return record->kind == RECORD_PUT || record->kind == RECORD_TYPE ? record->length : 0;
+}
+
+/* Whether count elements at offset lie within the first size bytes. */
+static bool lies_within(int64_t size, int64_t offset, int64_t count, const struct datatype *type) {
+    __int128 first = (__int128)offset + type->true_lower_bound;
+    __int128 last = first + (__int128)(count - 1) * type->extent;
+    return first >= 0 && last >= 0 && first + type->true_extent <= size &&
+           last + type->true_extent <= size;
+}
+
+/* False when it is not in the window. part is read only for a record with a slot. */
+static bool find_site(struct guest *guest, const struct record *record, const char *part_bytes,
+                      struct site *site) {
     struct window *window = guest->window;
+    const struct member *own = &window->members[window->rank];
+    struct datatype *type = datatype_named(DATATYPE_BYTE);
+    struct record_part part = {0, record->length};
+    int64_t count = record->length;
+    if (unlikely(record->slot)) {
+        memcpy(&part, part_bytes, sizeof part);
+        type = guest->types[record->slot - 1];
+        expect(guest, type && type->size && part.position >= 0 && part.stream_size > 0 &&
+                          part.stream_size % type->size == 0 &&
+                          part.position <= part.stream_size - record->length);
+        count = part.stream_size / type->size;
+    }
+    bool is_dynamic = window->flavor == FLAVOR_DYNAMIC;
+    if (!lies_within(is_dynamic ? INT64_MAX : own->size, record->offset, count, type))
+        return false;
+    char *address = (char *)((uintptr_t)own->base + (uintptr_t)record->offset);
+    *site = (struct site){.sharer = window->self,
+                          .data = buffer_of(address, count, type),
+                          .position = part.position,
+                          .length = record->length};
+    if (is_dynamic && !regions_cover(&window->regions, &site->data, site->position, site->length))
+        return false;
+    if (unlikely(window->has_device))
+        device_locate_buffer(&site->data);
+    return true;
+}
+
+/* Returns where the next record starts. A batch may lie at any address. */
+static const char *serve_record(struct guest *guest, const char *next, const char *end) {
     struct record record;
+    expect(guest, end - next >= (int64_t)sizeof record && !guest->outflow_due);
     memcpy(&record, next, sizeof record);
     next += sizeof record;
-    if (unlikely(record.kind == RECORD_TYPE)) {
+    int64_t part = record.slot && record.kind != RECORD_TYPE ? sizeof(struct record_part) : 0;
+    int64_t rest = part + round_up(carried_length(&record), RECORD_ALIGNMENT);
+    bool has_result = record.kind == RECORD_GET || record.kind == RECORD_FETCH;
+    expect(guest, record.kind <= RECORD_TYPE && record.slot <= TYPE_SLOTS && rest <= end - next &&
+                      record.length && record.length <= PACKET_LENGTH_LIMIT &&
+                      (!has_result || record.length <= RESULTS_LIMIT - answer.length));
+    struct site site;
+    if (unlikely(record.kind == RECORD_TYPE))
         learn_type(guest, &record, next);
-        return next + round_up(record.length, RECORD_ALIGNMENT);
-    }
-    char *address = (char *)((intptr_t)window->members[window->rank].base + record.offset);
-    struct site site = {.sharer = window->self,
-                        .data = buffer_of_bytes(address, record.length),
-                        .length = record.length};
-    if (unlikely(record.slot)) {
-        struct record_part part;
-        memcpy(&part, next, sizeof part);
-        next += sizeof part;
-        struct datatype *type = guest->types[record.slot - 1];
-        site.data = buffer_of(address, part.stream_size / type->size, type);
-        site.position = part.position;
-    }
-    if (window->flavor != FLAVOR_DYNAMIC ||
-        regions_cover(&window->regions, &site.data, site.position, site.length)) {
-        if (unlikely(window->has_device))
-            device_locate_buffer(&site.data);
-        run(guest, &record, &site, next);
-    } else {
+    else if (likely(find_site(guest, &record, next, &site)))
+        run(guest, &record, &site, next + part);
+    else
         refuse(guest, &record);
-    }
-    bool updates = record.kind == RECORD_UPDATE || record.kind == RECORD_FETCH;
-    int64_t carried = updates                     ? update_operand_length(record.op, record.length)
-                      : record.kind == RECORD_PUT ? record.length
-                                                  : 0;
-    return next + round_up(carried, RECORD_ALIGNMENT);
+    guest->outflow_due = record.kind == RECORD_LONG_PUT ? record.length : 0;
+    return next + rest;
 }
 
 /* The answer is last: once the origin has it, the window may be freed. */
@@ -165,7 +208,7 @@ static void serve(struct guest *guest, const union heading *heading, const char 
     struct window *window = guest->window;
     unsigned flags = heading_flags(heading);
     for (const char *next = records; next < records + length;)
-        next = serve_record(guest, next);
+        next = serve_record(guest, next, records + length);
     if (flags & THEN_UNLOCK)
         control_unlock(window, window->self->control);
     if (flags & THEN_COMPLETE)
@@ -234,6 +277,8 @@ void guest_on_batch(struct window *window, const union heading *heading, const c
 }
 
 void guest_on_outflow(struct guest *guest, const void *payload, int64_t length) {
+    expect(guest, length && length == guest->outflow_due);
+    guest->outflow_due = 0;
     protocol_take_flow(guest->peer, guest->outflow, payload, length);
 }
 

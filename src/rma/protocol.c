@@ -27,6 +27,11 @@ void parcel_free(struct parcel *parcel) {
     stock_give(parcel, sizeof *parcel + parcel->length);
 }
 
+static bool is_member(const struct window *window, int rank, const struct peer *peer) {
+    return window && rank >= 0 && rank < window->size &&
+           window_process(window, rank) == peer->process;
+}
+
 static packet_handler dispatch;
 
 static void dispatch_parcel(void *owner) {
@@ -40,18 +45,23 @@ static void dispatch(struct peer *peer, const struct packet_header *header, cons
     union heading heading = {*header};
     enum verb verb = heading_verb(&heading);
     struct window *window = pool_find(&window_pool, heading.window);
-    if (verb == VERB_OUTFLOW) {
-        guest_on_outflow(window->members[heading.rank].guest, payload, length);
-    } else if (verb == VERB_BACKFLOW) {
-        channel_on_backflow(window->members[heading.rank].channel, payload, length);
+    if (unlikely(!is_member(window, heading.rank, peer)))
+        peer_sent_nonsense(peer);
+    struct member *member = &window->members[heading.rank];
+    if (verb == VERB_OUTFLOW && member->guest) {
+        guest_on_outflow(member->guest, payload, length);
+    } else if (verb == VERB_BACKFLOW && member->channel) {
+        channel_on_backflow(member->channel, payload, length);
     } else if (unlikely(!payload)) {
         struct parcel *parcel = parcel_make(peer, &heading, length);
         peer->sink =
             (struct sink){buffer_of_bytes(parcel->payload, length), 0, dispatch_parcel, parcel};
     } else if (verb == VERB_BATCH) {
         guest_on_batch(window, &heading, payload, length);
+    } else if (verb == VERB_ANSWER && member->channel) {
+        channel_on_answer(member->channel, &heading, payload, length);
     } else {
-        channel_on_answer(window->members[heading.rank].channel, &heading, payload, length);
+        peer_sent_nonsense(peer);
     }
 }
 

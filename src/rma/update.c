@@ -59,6 +59,8 @@ enum error formula_for_swap(struct datatype *type, const struct formula **formul
 }
 
 const struct formula *formula_of_numbers(int op, int basic) {
+    if (op > OP_COMPARE_AND_SWAP || basic >= DATATYPE_NAMED_COUNT)
+        return NULL;
     const struct formula *formula = &formulas[op][basic];
     if (unlikely(!formula->kernel) && op == OP_COMPARE_AND_SWAP)
         formula_for_swap(datatype_named(basic), &formula);

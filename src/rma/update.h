@@ -23,7 +23,7 @@ extern struct formula formulas[OP_COMPARE_AND_SWAP + 1][DATATYPE_NAMED_COUNT];
 enum error formula_for_op(struct op *op, struct datatype *type, const struct formula **formula);
 enum error formula_for_swap(struct datatype *type, const struct formula **formula);
 
-/* One that another process has found to exist. */
+/* One that another process has named. If there is none such, the result is NULL or has no unit. */
 const struct formula *formula_of_numbers(int op, int basic);
 
 /* One that has been used before, on a named datatype; else NULL. */

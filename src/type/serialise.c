@@ -15,11 +15,12 @@ enum tag {
     TAG_LIST, /* count, and as many layouts */
 };
 
-enum { NO_BASIC = -1 };
+enum { NO_BASIC = -1, DEEPEST_NESTING = 2000 /* bounds the reader's stack */ };
 
 struct words {
     char *bytes; /* NULL while the writer only measures */
     int64_t position, length;
+    int depth;
     bool damaged;
 };
 
@@ -63,7 +64,7 @@ static void take_layout(struct words *words, struct shape *shape, wide origin) {
     wide offset = origin + take(words);
     int64_t tag = take(words);
     int64_t count = take(words);
-    if (count < 0 || tag < TAG_RUN || tag > TAG_LIST) {
+    if (++words->depth > DEEPEST_NESTING || count < 0 || tag < TAG_RUN || tag > TAG_LIST) {
         words->damaged = true;
     } else if (tag == TAG_RUN) {
         shape_add(shape, offset, count, 1, datatype_named(DATATYPE_BYTE));
@@ -76,6 +77,7 @@ static void take_layout(struct words *words, struct shape *shape, wide origin) {
         for (int64_t i = 0; i < count && !words->damaged; i++)
             take_layout(words, shape, offset);
     }
+    words->depth--;
 }
 
 static void put_type(struct words *words, const struct datatype *type) {
@@ -106,9 +108,9 @@ enum error datatype_deserialise(const void *bytes, int64_t length, struct dataty
     if (words.damaged || words.position != length || shape.overflowed || basic < NO_BASIC ||
         basic >= DATATYPE_NAMED_COUNT) {
         layout_release(shape.draft.layout);
-        return error_set(ERROR_INTERN, "run the same version of Muster on every host",
-                         "another process sent %" PRId64 " bytes that describe no datatype",
-                         length);
+        return error_set(
+            ERROR_INTERN, "nest fewer datatypes, and run one version of Muster on every host",
+            "%" PRId64 " bytes describe no datatype of up to %d levels", length, DEEPEST_NESTING);
     }
     shape.draft.basic = basic == NO_BASIC ? NULL : datatype_named((enum datatype_number)basic);
     *result = datatype_from_draft(&shape.draft, NULL);
