@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/spelling.h"
 
 const struct setting_definition setting_definitions[SETTING_COUNT] = {
@@ -75,7 +76,9 @@ const char *setting_text(enum setting setting) {
 static int64_t read_value(const struct setting_definition *definition, const char *text) {
     if (definition->kind == SETTING_IS_CHOICE)
         return read_choice(text, definition->choices);
-    return read_number(text, definition->kind == SETTING_IS_SIZE ? "KMG" : "");
+    if (definition->kind == SETTING_IS_SIZE)
+        return read_number(text, "KMG");
+    return min64(read_number(text, ""), INT32_MAX);
 }
 
 int64_t setting_number(enum setting setting) {

@@ -17,7 +17,7 @@ enum setting {
 enum setting_kind {
     SETTING_IS_TEXT,
     SETTING_IS_CHOICE, /* one of the words in choices, which "|" separates */
-    SETTING_IS_NUMBER, /* a whole number from 0 up */
+    SETTING_IS_NUMBER, /* a whole number from 0 up; INT32_MAX stands for any larger one */
     SETTING_IS_SIZE,   /* bytes, with an optional K, M or G */
 };
 

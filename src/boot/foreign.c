@@ -16,6 +16,7 @@
 #include "boot/pmi_client.h"
 #include "boot/roll.h"
 #include "job/claim.h"
+#include "job/limits.h"
 #include "job/process.h"
 #include "job/socket.h"
 
@@ -122,7 +123,11 @@ static enum error open_launcher(void) {
             continue;
         if (!ways[i].launcher->open(&task)) {
             launcher = ways[i].launcher;
-            return ERROR_NONE;
+            return task.size <= MOST_RANKS
+                       ? ERROR_NONE
+                       : error_set(ERROR_OTHER, NULL,
+                                   "the launcher announces %d ranks, but the limit is %d",
+                                   task.size, MOST_RANKS);
         }
         size_t used = strlen(tried);
         snprintf(tried + used, sizeof tried - used, "%s%s", used ? ", " : "", error_cause());

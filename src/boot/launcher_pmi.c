@@ -12,8 +12,10 @@
 #include "base/variable.h"
 #include "boot/launcher.h"
 #include "boot/pmi_client.h"
+#include "job/limits.h"
 
 enum { LONGEST_PIECE = 880 /* Slurm takes a whole PMI-1 command in one read of 1,024 bytes */ };
+enum { LONGEST_VALUE = 36 * MOST_RANKS /* a mapping with a block for each rank */ };
 #define MORE '+' /* ends each piece of a value but the last */
 
 static struct pmi_client client;
@@ -38,7 +40,7 @@ static char *key_of(const char *kind, int rank, int piece, char key[PMI_WIRE_KEY
 }
 
 static enum error put_in_pieces(const char *kind, int rank, const char *text) {
-    int room = (int)max64(1, min64(client.value_limit - 2, LONGEST_PIECE));
+    int room = (int)max64(1, min64((int64_t)client.value_limit - 2, LONGEST_PIECE));
     enum error error = ERROR_NONE;
     for (int piece = 0; *text && !error; piece++) {
         char key[PMI_WIRE_KEY_LIMIT], value[LONGEST_PIECE + 2];
@@ -57,7 +59,7 @@ static enum error get_in_pieces(const char *kind, int rank, char **text) {
         char key[PMI_WIRE_KEY_LIMIT];
         const char *value;
         enum error error = pmi_get(&client, NULL, key_of(kind, rank, piece, key), &value);
-        if (error || !value || !*value) {
+        if (error || !value || !*value || length > LONGEST_VALUE) {
             free(*text);
             *text = NULL;
             return explain(

@@ -74,7 +74,10 @@ static enum error share(const struct task *task, const char *posting) {
 
 static enum error survey(const struct task *task, struct roster *roster) {
     char *rest = answer;
-    roster_add_mapping(roster, strsep(&rest, "\n"), task->size);
+    const char *mapping = strsep(&rest, "\n");
+    if (!mapping_locate(mapping, task->size, task->rank, &(struct mapping_place){0}))
+        return error_set(ERROR_OTHER, fix, "srun offered no PMI, and the hosts' map is damaged");
+    roster_add_mapping(roster, mapping, task->size);
     postings = memory_zeroed((size_t)roster->host_count, sizeof *postings);
     for (int host = 0; host < roster->host_count; host++)
         postings[host] = rest ? strsep(&rest, "\n") : "";

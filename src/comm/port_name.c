@@ -49,9 +49,10 @@ enum error port_name_read(const char *name, struct port_address *address) {
         return error_set(ERROR_ARG, "pass the port's name at the root", "port_name is NULL");
     if (sscanf(name, " muster/%5[0-9]/%16[0-9a-f]/%32[0-9a-f]/%254s %c", port, host, key, list,
                &extra) == 4 &&
+        strlen(key) == KEY_DIGITS &&
         sodium_hex2bin(address->credentials.secret, PORT_KEY_SIZE, key, KEY_DIGITS, NULL, NULL,
                        NULL) == 0 &&
-        read_addresses(list, address)) {
+        strtoul(port, NULL, 10) <= UINT16_MAX && read_addresses(list, address)) {
         address->port = (uint16_t)strtoul(port, NULL, 10);
         address->host = strtoull(host, NULL, 16);
         return ERROR_NONE;

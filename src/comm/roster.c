@@ -5,13 +5,12 @@
 
 #include "base/memory.h"
 #include "comm/ints.h"
+#include "job/limits.h"
 #include "msg/wait.h"
 #include "net/contact.h"
 #include "net/net.h"
 
 #define ROSTER_VERSION "Muster " MUSTER_VERSION
-
-enum { MOST_MEMBERS = 1 << 26 };
 
 struct roster_member {
     int32_t site, rank;
@@ -40,7 +39,7 @@ size_t roster_bytes(const struct roster *roster) {
 
 struct roster *roster_begin(const struct roster *head) {
     if (strncmp(head->version, ROSTER_VERSION, sizeof head->version) != 0 || head->site_count < 1 ||
-        head->site_count > head->size || head->size > MOST_MEMBERS)
+        head->site_count > head->size || head->site_count > MOST_HOSTS || head->size > MOST_RANKS)
         return NULL;
     return memcpy(memory_allocate(roster_bytes(head)), head, sizeof *head);
 }

@@ -56,9 +56,9 @@ static bool matches(char *pattern, const struct network_interface *interface) {
     int offset = inet_pton(AF_INET, pattern, network.bytes + 12) == 1 ? MAPPED_BITS : 0;
     if (!offset && inet_pton(AF_INET6, pattern, network.bytes) != 1)
         return fnmatch(pattern, interface->name, 0) == 0;
-    long bits = slash ? offset + strtol(slash + 1, NULL, 10) : ALL_BITS;
-    return bits >= 0 && bits <= ALL_BITS &&
-           in_network(interface->address.bytes, network.bytes, (int)bits);
+    long bits = slash ? strtol(slash + 1, NULL, 10) : ALL_BITS - offset;
+    return bits >= 0 && bits <= ALL_BITS - offset &&
+           in_network(interface->address.bytes, network.bytes, offset + (int)bits);
 }
 
 static bool is_listed(const char *list, const struct network_interface *interface) {

@@ -18,14 +18,12 @@ static void add_field(struct pmi_message *message, const char *key, const char *
 /* A value may hold blanks, so a field ends only at a blank that the next key follows. The value of
  * a key-value pair, and the reason for an abort, come last and take the rest of the line. */
 static void split_line(struct pmi_message *message, char *rest) {
-    while (rest && *(rest += strspn(rest, " "))) {
+    while (rest && message->field_count < PMI_WIRE_FIELDS && *(rest += strspn(rest, " "))) {
         const char *key = strsep(&rest, "=");
         if (!rest)
             return;
         bool is_last = strcmp(key, "value") == 0 || strcmp(key, "error_msg") == 0;
-        char *end = strstr(rest, " found="); /* but for this, which MPICH adds */
-        if (!is_last)
-            end = strchr(rest, ' ');
+        char *end = strstr(rest, is_last ? " found=" : " "); /* but for this, which MPICH adds */
         while (end && end[1] && !memchr(end + 1, '=', strcspn(end + 1, " ")))
             end = strchr(end + 1, ' ');
         add_field(message, key, rest);

@@ -115,11 +115,16 @@ enum error textfile_load(const char *path, const char *kind, char **text) {
         error = errno == ENOENT || errno == ENOTDIR ? ERROR_NO_SUCH_FILE : ERROR_ARG;
         error_set(error, NULL, "the %s %s cannot be read: %s", kind, path, strerror(errno));
     } else {
-        if (size >= 2 && (memcmp(*text, "\xff\xfe", 2) == 0 || memcmp(*text, "\xfe\xff", 2) == 0))
+        bool is_whole = size < MAX_FILE_SIZE;
+        if (is_whole && size >= 2 &&
+            (memcmp(*text, "\xff\xfe", 2) == 0 || memcmp(*text, "\xfe\xff", 2) == 0))
             size = convert_utf16(text, size);
-        if (size >= MAX_FILE_SIZE || strlen(*text) != size)
-            error = error_set(ERROR_ARG, "save it as plain text, in UTF-8",
-                              "%s is not a text file of under 64 MiB", path);
+        if (!is_whole)
+            error = error_set(ERROR_ARG, "check that it is the right file",
+                              "the %s %s has %d MiB or more", kind, path, MAX_FILE_SIZE >> 20);
+        else if (strlen(*text) != size)
+            error = error_set(ERROR_ARG, "save it as plain text, in UTF-8", "%s is not a text file",
+                              path);
     }
     if (file)
         fclose(file);

@@ -2,13 +2,13 @@
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/variable.h"
 #include "job/claim.h"
 #include "job/process.h"
+#include "job/textfile.h"
 #include "launch/condor.h"
 #include "launch/loop.h"
 #include "launch/slurm.h"
@@ -44,20 +44,13 @@ static enum error list_names(const char *names, struct hostlist *list) {
 }
 
 /* Lines of "node1 4 all.q@node1 UNDEFINED" */
+static enum error add_queue_line(void *list, char *line) {
+    const char *name = strtok_r(line, " \t", &line);
+    return name ? add_with_slots(list, name, strtok_r(NULL, " \t", &line)) : ERROR_NONE;
+}
+
 static enum error list_grid_engine(const char *path, struct hostlist *list) {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(ERROR_ARG, NULL, "%s cannot be read: %m", path);
-    enum error error = ERROR_NONE;
-    char *line = NULL, *rest;
-    for (size_t room = 0; !error && getline(&line, &room, file) > 0;) {
-        const char *name = strtok_r(line, " \t\r\n", &rest);
-        if (name)
-            error = add_with_slots(list, name, strtok_r(NULL, " \t\r\n", &rest));
-    }
-    free(line);
-    fclose(file);
-    return error;
+    return textfile_read(path, "hostfile", add_queue_line, list);
 }
 
 /* HTCondor comes first, since its daemons often run inside another scheduler's job. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "job/limits.h"
 #include "job/textfile.h"
 
 struct reading {
@@ -16,6 +17,9 @@ static enum error read_line(void *owner, char *line) {
     bool continues = false;
     enum error error;
     while (!(error = textfile_next_word(&line, &word)) && word) {
+        if (reading->words->count >= MOST_FILE_WORDS)
+            return error_set(ERROR_ARG, "check that it is the right file",
+                             "there are more than %d words", MOST_FILE_WORDS);
         continues = strcmp(word, "\\") == 0;
         if (strcmp(word, ":") == 0) {
             reading->owes_colon = true;

@@ -196,6 +196,10 @@ static void give_credit(struct branch *branch, enum stream stream) {
 
 static void on_received(void *owner, const struct message *news) {
     struct branch *branch = owner;
+    if (!message_is_news(news, &agent.job)) {
+        on_ended(branch, CHANNEL_GARBLED);
+        return;
+    }
     if (news->type == MESSAGE_DONE) {
         retire(branch);
         return;
@@ -261,7 +265,7 @@ static void start_branch(const void *hosts, int count, int64_t timeout_ms) {
 
 /* An agent's attempt and the root's after it share one timeout. */
 static int64_t thirds_of_timeout_ms(int thirds) {
-    return min64(setting_number(SETTING_START_TIMEOUT), INT32_MAX) * 1000 * thirds / 3;
+    return setting_number(SETTING_START_TIMEOUT) * 1000 * thirds / 3;
 }
 
 void branches_leave_to(const struct branch_starter *starter) {

@@ -163,14 +163,15 @@ static void a_description_arrives_whole_or_not_at_all(void **state) {
     (void)state;
     static struct description copies[512]; /* they last as long as the process */
     struct program program = {.arguments = {(char *[]){"p", "", "a b", NULL}, 3, 4}, .folder = "d"};
-    struct description job = {.plan = {.run_count = 1, .host_count = 1, .size = 5},
-                              .runs = &(struct job_run){.count = 5},
-                              .hosts = {(char *[]){"n1", NULL}, 1, 2},
-                              .programs = &program,
-                              .program_count = 1,
-                              .folder = "/home",
-                              .agent_path = "/bin/mpiexec",
-                              .at_terminal = true};
+    struct description job = {
+        .plan = {.run_count = 1, .host_count = 1, .size = 5, .max_local_count = 5},
+        .runs = &(struct job_run){.count = 5},
+        .hosts = {(char *[]){"n1", NULL}, 1, 2},
+        .programs = &program,
+        .program_count = 1,
+        .folder = "/home",
+        .agent_path = "/bin/mpiexec",
+        .at_terminal = true};
     struct evbuffer *buffer = evbuffer_new();
     description_write(&job, buffer);
     size_t size = evbuffer_get_length(buffer);

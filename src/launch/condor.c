@@ -12,6 +12,7 @@
 #include "job/plan.h"
 #include "job/process.h"
 #include "job/socket.h"
+#include "job/textfile.h"
 #include "launch/agent.h"
 #include "launch/branches.h"
 #include "launch/callers.h"
@@ -34,7 +35,7 @@ struct slot {
 static struct slot *slots;
 
 static int slot_count(void) {
-    return (int)min64(max64(variable_number("_CONDOR_NPROCS", 1), 1), HOSTLIST_MAX_HOSTS);
+    return (int)min64(max64(variable_number("_CONDOR_NPROCS", 1), 1), MOST_HOSTS);
 }
 
 static int number_of(const char *name) {
@@ -45,17 +46,24 @@ static char *contact_path(void) {
     return memory_format("%s/muster-contact", getenv(CONDOR_SIGN));
 }
 
-static int read_attribute(const char *path_variable, const char *name) {
-    FILE *file = fopen(variable_text(path_variable, ""), "re");
-    char *line = NULL;
-    long value = 0;
-    for (size_t room = 0; file && !value && getline(&line, &room, file) > 0;)
-        if (strncasecmp(line, name, strlen(name)) == 0)
-            value = strtol(line + strlen(name), NULL, 10);
-    free(line);
-    if (file)
-        fclose(file);
-    return (int)min64(value, HOSTLIST_MAX_SLOTS);
+struct attribute {
+    const char *opening;
+    long value;
+};
+
+static enum error look_for_attribute(void *owner, char *line) {
+    struct attribute *attribute = owner;
+    size_t length = strlen(attribute->opening);
+    if (!attribute->value && strncasecmp(line, attribute->opening, length) == 0)
+        attribute->value = strtol(line + length, NULL, 10);
+    return ERROR_NONE;
+}
+
+/* 0 when it is not there. */
+static int read_attribute(const char *path_variable, const char *opening) {
+    struct attribute attribute = {opening, 0};
+    textfile_read(variable_text(path_variable, ""), "ClassAd", look_for_attribute, &attribute);
+    return (int)min64(max64(attribute.value, 0), MOST_RANKS);
 }
 
 /* "CPUS NAME". The request may be an expression, which only the slot's own count settles. */
@@ -69,11 +77,14 @@ static void write_note(char note[GATE_NOTE_SIZE]) {
 
 static bool take_note(const char *note, const struct gate_link *link) {
     char *name;
-    int cpus = (int)strtol(note, &name, 10);
-    int number = number_of(++name);
+    long cpus = strtol(note, &name, 10);
+    if (cpus < 1 || cpus > MOST_RANKS || *name++ != ' ' ||
+        strncmp(name, NAME_OPENING, strlen(NAME_OPENING)) != 0 || !strchr(name, '@'))
+        return false;
+    int number = number_of(name);
     if (number < 0 || number >= slot_count() || slots[number].name)
         return false;
-    slots[number] = (struct slot){memory_copy_text(name), cpus, *link};
+    slots[number] = (struct slot){memory_copy_text(name), (int)cpus, *link};
     return true;
 }
 

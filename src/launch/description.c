@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "job/limits.h"
 
 int description_host_of(const struct description *description, int rank) {
     const struct job_run *run = description->runs;
@@ -60,6 +61,14 @@ static bool read_bytes(struct reader *reader, void *bytes, size_t size) {
     return true;
 }
 
+static bool is_truth(const void *byte) {
+    return *(const uint8_t *)byte <= 1;
+}
+
+static bool read_truth(struct reader *reader, bool *truth) {
+    return read_bytes(reader, truth, sizeof *truth) && is_truth(truth);
+}
+
 static bool read_text(struct reader *reader, const char **text) {
     size_t size = strnlen(reader->next, reader->left) + 1;
     if (size > reader->left)
@@ -95,19 +104,44 @@ static bool read_programs(struct reader *reader, struct description *description
         struct program *program = &description->programs[i];
         if (!read_words(reader, &program->arguments) || !program->arguments.count ||
             !read_words(reader, &program->assignments) || !read_text(reader, &program->folder) ||
-            !read_bytes(reader, &program->is_isolated, sizeof(bool)))
+            !read_truth(reader, &program->is_isolated))
             return false;
     }
     return true;
+}
+
+static bool is_plan_sound(const struct job_plan *plan) {
+    return plan->size > 0 && plan->size <= MOST_RANKS && plan->max_local_count > 0 &&
+           plan->max_local_count <= MOST_LOCAL_RANKS && !plan->local_count &&
+           is_truth(&plan->crowded) && is_truth(&plan->networked) && is_truth(&plan->tcp_only);
+}
+
+/* The runs number the job's ranks, and those of each host, with no gap. */
+static bool are_runs_sound(const struct description *job) {
+    int *dealt = memory_zeroed((size_t)job->hosts.count, sizeof *dealt);
+    int ranks = 0, hosts = 0;
+    const struct job_run *run = job->runs, *end = run + job->plan.run_count;
+    for (; run < end && run->first_rank == ranks && ranks < job->plan.size; run++) {
+        if ((unsigned)run->host >= (unsigned)job->hosts.count ||
+            (unsigned)run->program >= (unsigned)job->program_count ||
+            run->first_local != dealt[run->host] || run->count < 1 ||
+            run->count > job->plan.max_local_count - run->first_local)
+            break;
+        hosts += !run->first_local;
+        dealt[run->host] += run->count;
+        ranks += run->count;
+    }
+    free(dealt);
+    return run == end && ranks == job->plan.size && hosts == job->hosts.count;
 }
 
 bool description_read(const void *bytes, size_t size, struct description *description) {
     struct reader reader = {bytes, size};
     *description = (struct description){0};
     return read_bytes(&reader, &description->plan, sizeof description->plan) &&
-           read_bytes(&reader, &description->keep_mpi, sizeof(bool)) &&
-           read_bytes(&reader, &description->agents_share_hosts, sizeof(bool)) &&
-           read_bytes(&reader, &description->at_terminal, sizeof(bool)) &&
+           read_truth(&reader, &description->keep_mpi) &&
+           read_truth(&reader, &description->agents_share_hosts) &&
+           read_truth(&reader, &description->at_terminal) &&
            read_bytes(&reader, &description->program_count, sizeof(int)) &&
            read_runs(&reader, description) && read_words(&reader, &description->hosts) &&
            read_words(&reader, &description->environment) &&
@@ -116,5 +150,8 @@ bool description_read(const void *bytes, size_t size, struct description *descri
            read_bytes(&reader, &description->habits, sizeof description->habits) &&
            read_text(&reader, &description->folder) &&
            read_text(&reader, &description->agent_path) && read_programs(&reader, description) &&
-           reader.left == 0 && description->hosts.count == description->plan.host_count;
+           reader.left == 0 && description->hosts.count == description->plan.host_count &&
+           is_plan_sound(&description->plan) && are_runs_sound(description) &&
+           description->input_rank >= INPUT_TO_ALL &&
+           description->input_rank < description->plan.size;
 }

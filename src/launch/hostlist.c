@@ -9,7 +9,7 @@
 #include "job/textfile.h"
 #include "launch/words.h"
 
-enum { NAME_SIZE = 256, UNSET = -1 };
+enum { NAME_SIZE = 256, MOST_DIGITS = 18, MOST_BRACKETS = 16, UNSET = -1 };
 
 static const char forms[] = "write each host as NAME, NAME:SLOTS or, in a file, NAME slots=SLOTS";
 
@@ -34,13 +34,14 @@ struct host_entry *hostlist_add_host(struct hostlist *list, const char *name, in
         entry->name = memory_copy_text(name);
         HASH_ADD_KEYPTR(hh, list->entries, entry->name, strlen(name), entry);
     }
-    entry->slots = (int)min64((int64_t)entry->slots + slots, HOSTLIST_MAX_SLOTS);
+    entry->slots = (int)min64((int64_t)entry->slots + slots, MOST_RANKS);
     return entry;
 }
 
 void hostlist_clear(struct hostlist *list) {
     struct host_entry *entry = list->entries;
     HASH_CLEAR(hh, list->entries);
+    list->names_in_ranges = 0;
     while (entry) {
         struct host_entry *next = entry->hh.next;
         free(entry->name);
@@ -72,17 +73,16 @@ static enum error add_name(struct hostlist *list, const char *text, const struct
                           details->user ? "@" : "", text);
     if (length >= NAME_SIZE || !is_name(name))
         return error_set(ERROR_ARG, forms, "\"%.80s\" is not a host name", name);
-    if (HASH_COUNT(list->entries) >= HOSTLIST_MAX_HOSTS)
-        return error_set(ERROR_ARG, "check the ranges", "there are more than %d hosts",
-                         HOSTLIST_MAX_HOSTS);
     char *at = strrchr(name, '@');
     for (char *letter = at ? at : name; *letter && *letter != '%'; letter++)
         *letter = (char)tolower((unsigned char)*letter);
+    if (HASH_COUNT(list->entries) >= MOST_HOSTS && !hostlist_find(list, name))
+        return error_set(ERROR_ARG, NULL, "there are more than %d hosts", MOST_HOSTS);
     int slots = details->slots != UNSET ? details->slots : details->max_slots;
     struct host_entry *entry = hostlist_add_host(list, name, slots != UNSET ? slots : 1);
     entry->has_slots |= slots != UNSET;
     if (details->max_slots != UNSET)
-        entry->max_slots = (int)min64(entry->max_slots + details->max_slots, HOSTLIST_MAX_SLOTS);
+        entry->max_slots = (int)min64(entry->max_slots + details->max_slots, MOST_RANKS);
     return ERROR_NONE;
 }
 
@@ -95,37 +95,65 @@ static const char *read_range(const char *text, long *first, long *last, int *wi
     *width = (int)(end - text);
     if (end[0] == '-' && isdigit((unsigned char)end[1]))
         *last = strtol(end + 1, &end, 10);
-    bool is_sound = *first <= *last && *last < INT32_MAX && *last - *first < HOSTLIST_MAX_HOSTS;
+    bool is_sound = *first <= *last && *width <= MOST_DIGITS && end - text <= 2 * MOST_DIGITS;
     return is_sound && (*end == ',' || *end == ']') ? end : NULL;
 }
 
-static enum error expand(struct hostlist *list, const char *pattern,
-                         const struct details *details) {
-    const char *open = strchr(pattern, '[');
-    if (!open || strlen(pattern) > UINT16_MAX)
-        return add_name(list, pattern, details);
-    const char *close = strchr(open, ']');
+/* How many names a pattern stands for, up to a little past the limit; 0 if it cannot be read. */
+static int64_t count_names(const char *pattern) {
+    int64_t names = 1;
+    for (int brackets = 0; (pattern = strchr(pattern, '[')); brackets++) {
+        int64_t choices = 0;
+        while (*pattern != ']') {
+            long first, last;
+            if (brackets == MOST_BRACKETS ||
+                !(pattern = read_range(pattern + 1, &first, &last, &(int){0})))
+                return 0;
+            choices += min64(last - first, MOST_HOSTS) + 1;
+        }
+        names = min64(names * min64(choices, MOST_HOSTS + 1), MOST_HOSTS + 1);
+    }
+    return names;
+}
+
+/* Adds the names that start with the first used bytes of name, and go on as the pattern says. */
+static enum error expand(struct hostlist *list, char name[NAME_SIZE + 1], int used,
+                         const char *pattern, const struct details *details) {
+    int plain = (int)strcspn(pattern, "[");
+    used += snprintf(name + used, (size_t)(NAME_SIZE + 1 - used), "%.*s", plain, pattern);
+    if (!pattern[plain] || used >= NAME_SIZE)
+        return add_name(list, name, details);
+    const char *close = strchr(pattern + plain, ']');
     enum error error = ERROR_NONE;
-    for (const char *cursor = open; !error && cursor != close;) {
-        long first, last;
-        int width;
-        cursor = close ? read_range(cursor + 1, &first, &last, &width) : NULL;
-        if (!cursor)
-            return error_set(ERROR_ARG, "write a range like node[01-16] or node[1,3,7-9]",
-                             "the range in \"%.80s\" cannot be read", pattern);
-        for (long number = first; !error && number <= last; number++) {
-            char *name = memory_format("%.*s%0*ld%s", (int)(open - pattern), pattern, width, number,
-                                       close + 1);
-            error = expand(list, name, details);
-            free(name);
+    for (const char *cursor = pattern + plain; !error && cursor && cursor != close;) {
+        long first = 0, last = 0;
+        int width = 0;
+        cursor = read_range(cursor + 1, &first, &last, &width);
+        for (long step = 0; !error && step <= last - first; step++) {
+            int digits =
+                snprintf(name + used, (size_t)(NAME_SIZE + 1 - used), "%0*ld", width, first + step);
+            error = expand(list, name, (int)min64(used + digits, NAME_SIZE), close + 1, details);
         }
     }
     return error;
 }
 
+static enum error add_pattern(struct hostlist *list, const char *pattern,
+                              const struct details *details) {
+    int64_t names = count_names(pattern);
+    if (!names)
+        return error_set(ERROR_ARG, "write a range like node[01-16] or node[1,3,7-9]",
+                         "the range in \"%.80s\" cannot be read", pattern);
+    if (strchr(pattern, '[') && (list->names_in_ranges += (int)names) > MOST_HOSTS)
+        return error_set(ERROR_ARG, "check the ranges",
+                         "with \"%.80s\", the ranges stand for more than %d hosts", pattern,
+                         MOST_HOSTS);
+    return expand(list, (char[NAME_SIZE + 1]){0}, 0, pattern, details);
+}
+
 static enum error read_slots(const char *text, int *slots) {
     int number;
-    if (!word_to_number(text, &number) || number > HOSTLIST_MAX_SLOTS)
+    if (!word_to_number(text, &number) || number > MOST_RANKS)
         return error_set(ERROR_ARG, forms, "\"%.80s\" is not a number of slots", text);
     if (*slots != UNSET && *slots != number)
         return error_set(ERROR_ARG, forms, "it gives both %d and %d slots", *slots, number);
@@ -170,7 +198,7 @@ static enum error add_entry(struct hostlist *list, char *entry, struct details d
     enum error error = ERROR_NONE;
     while (rest && !error)
         error = read_detail(strsep(&rest, ":"), &details);
-    return error ? error : expand(list, entry, &details);
+    return error ? error : add_pattern(list, entry, &details);
 }
 
 /* Commas inside a range separate numbers, not entries. */

@@ -9,8 +9,7 @@
 #include <uthash.h>
 
 #include "base/error.h"
-
-enum { HOSTLIST_MAX_HOSTS = 1 << 20, HOSTLIST_MAX_SLOTS = 1 << 24 };
+#include "job/limits.h"
 
 struct host_entry {
     char *name;
@@ -23,6 +22,7 @@ struct host_entry {
 /* All zeros is an empty list. */
 struct hostlist {
     struct host_entry *entries;
+    int names_in_ranges;
 };
 
 /* Adds entries that commas separate, as --host gives them. */

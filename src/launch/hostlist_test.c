@@ -40,7 +40,9 @@ static void lists(void **state) {
         {"a:99999999999", "\"99999999999\" is not a number of slots"},
         {"n[3-1]", "the range in \"n[3-1]\" cannot be read"},
         {"n[1-2", "the range in \"n[1-2\" cannot be read"},
-        {"n[0-999999999]", "the range in \"n[0-999999999]\" cannot be read"},
+        {"n[0-999999999]", "with \"n[0-999999999]\", the ranges stand for more than 1048576 hosts"},
+        {"r[0-9999]n[0-9999]",
+         "with \"r[0-9999]n[0-9999]\", the ranges stand for more than 1048576 hosts"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct hostlist list = {0};

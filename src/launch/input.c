@@ -56,8 +56,10 @@ void input_forward(void) {
 }
 
 void input_hear_credit(const struct message *news) {
+    if (!source.taken)
+        return;
     int64_t *taken = &source.taken[source.reader_count > 1 ? news->subject : 0], least = INT64_MAX;
-    *taken = news->number == CLOSED ? INT64_MAX : *taken + news->number;
+    *taken = news->number == CLOSED || *taken == INT64_MAX ? INT64_MAX : *taken + news->number;
     for (int i = 0; i < source.reader_count; i++)
         least = min64(least, source.taken[i]);
     if (least == INT64_MAX)

@@ -46,6 +46,17 @@ static enum error add_line(void *stream, char *line) {
     return ERROR_NONE;
 }
 
+/* The product of a synthetic topology's counts, which hwloc would build whatever it is. */
+static double synthetic_size(const char *text) {
+    double size = 1;
+    for (int depth = 0, before = ' '; *text; before = *text++) {
+        depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
+        if (depth <= 0 && isdigit((unsigned char)*text) && !isalnum(before))
+            size *= (double)strtoul(text, NULL, 0);
+    }
+    return size;
+}
+
 static enum error load_described(hwloc_topology_t topology, const char *source) {
     char *text;
     size_t size;
@@ -54,6 +65,9 @@ static enum error load_described(hwloc_topology_t topology, const char *source) 
     enum error error = is_inline ? textfile_parse(source, "", add_line, stream)
                                  : textfile_read(source, "topology", add_line, stream);
     fclose(stream);
+    if (!error && *text != '<' && synthetic_size(text) > CPUS_MAX)
+        error = error_set(ERROR_ARG, NULL, "the topology \"%.200s\" has more than %d CPUs", source,
+                          CPUS_MAX);
     if (!error && ((*text == '<' ? hwloc.topology_set_xmlbuffer(topology, text, (int)size + 1)
                                  : hwloc.topology_set_synthetic(topology, text)) ||
                    hwloc.topology_load(topology)))

@@ -2,6 +2,7 @@
  * decides; its orders travel down to every agent. The root's own host uses the same messages. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "job/report.h"
@@ -49,6 +50,11 @@ struct message {
     uint32_t size;
     const void *body; /* valid during the call that hands the message over; not aligned */
 };
+
+/* Whether a message that came up a channel, or down one, may travel that way and fits the job. */
+struct description;
+bool message_is_news(const struct message *message, const struct description *job);
+bool message_is_order(const struct message *message, const struct description *job);
 
 struct failure {
     struct report report;

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "base/settings.h"
 #include "job/config.h"
 #include "job/network.h"
@@ -156,5 +155,5 @@ int main(int argument_count, char **arguments) {
         note_ignored(&options.ignored);
     if (options.is_dry_run)
         return 0;
-    root_run(&job, own_host, (int)min64(setting_number(SETTING_TIMEOUT), INT32_MAX));
+    root_run(&job, own_host, (int)setting_number(SETTING_TIMEOUT));
 }

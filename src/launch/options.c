@@ -11,8 +11,6 @@
 #include "launch/environment.h"
 #include "launch/profile_request.h"
 
-enum { MAX_RANKS = 1 << 24 };
-
 /* One use of an option. */
 struct use {
     struct options *options;
@@ -23,10 +21,10 @@ struct use {
 };
 
 static enum error read_count(const struct use *use, int *count) {
-    if (word_to_number(use->values[0], count) && *count >= 1 && *count <= MAX_RANKS)
+    if (word_to_number(use->values[0], count) && *count >= 1 && *count <= MOST_RANKS)
         return ERROR_NONE;
     return error_set(ERROR_ARG, NULL, "%s takes a number from 1 to %d, not \"%s\"", use->spelling,
-                     MAX_RANKS, use->values[0]);
+                     MOST_RANKS, use->values[0]);
 }
 
 static enum error take_ranks(const struct use *use) {
@@ -51,12 +49,23 @@ static enum error take_one_per_host(const struct use *use) {
     return ERROR_NONE;
 }
 
+static enum error add_hosts(const struct use *use, struct hostlist *list,
+                            enum error (*add)(struct hostlist *list, const char *source)) {
+    int before = (int)HASH_COUNT(list->entries);
+    enum error error = add(list, use->values[0]);
+    use->options->listed_hosts += (int)HASH_COUNT(list->entries) - before;
+    if (!error && use->options->listed_hosts > MOST_LISTED_HOSTS)
+        return error_set(ERROR_ARG, "give a list once, before the first program",
+                         "the lists name more than %d hosts in all", MOST_LISTED_HOSTS);
+    return error;
+}
+
 static enum error take_hosts(const struct use *use) {
-    return hostlist_add(&use->section->hosts, use->values[0]);
+    return add_hosts(use, &use->section->hosts, hostlist_add);
 }
 
 static enum error take_hostfile(const struct use *use) {
-    return hostlist_read_file(&use->section->hostfile, use->values[0]);
+    return add_hosts(use, &use->section->hostfile, hostlist_read_file);
 }
 
 static enum error take_folder(const struct use *use) {

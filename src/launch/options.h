@@ -18,7 +18,7 @@ struct section {
 
 struct options {
     struct section *sections;
-    int section_count;
+    int section_count, listed_hosts;
     struct words assignments; /* for every program */
     const char *folder;       /* for every program that names none */
     bool is_isolated;         /* for every program */

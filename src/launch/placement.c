@@ -56,7 +56,8 @@ static struct hostlist hosts_of(const struct placement *placement, const struct 
         const struct host_entry *listed = hostlist_find(&section->hostfile, entry->name);
         const struct host_entry *source = listed && !entry->has_slots ? listed : entry;
         const char *name = this_host_is(entry->name) ? this_host_name() : entry->name;
-        hostlist_add_host(&list, name, source->slots)->max_slots += source->max_slots;
+        struct host_entry *host = hostlist_add_host(&list, name, source->slots);
+        host->max_slots = (int)min64(host->max_slots + source->max_slots, MOST_RANKS);
     }
     if (!list.entries)
         hostlist_add_host(&list, this_host_name(), placement->own_slots);
@@ -167,7 +168,7 @@ static enum error follow_objects(const struct policy *policy, struct offer *offe
             error = count_objects(offer->host->name, policy->order_level, &offer->turn);
         if (!error && policy->per_object && offer->slots) {
             error = count_objects(offer->host->name, policy->map_level, &count);
-            offer->slots = (int)min64((int64_t)count * policy->per_object, HOSTLIST_MAX_SLOTS);
+            offer->slots = (int)min64((int64_t)count * policy->per_object, MOST_RANKS);
         }
     }
     return error;
@@ -222,6 +223,18 @@ static enum error refuse(const struct policy *policy, const char *program, int64
                      ranks == 1 ? "" : "s", program);
 }
 
+static enum error check_numbers(int64_t ranks, int64_t local_ranks) {
+    if (ranks > MOST_RANKS)
+        return error_set(ERROR_ARG, "ask for fewer with -n",
+                         "the job would have %lld ranks, but the limit is %d", (long long)ranks,
+                         MOST_RANKS);
+    if (local_ranks > MOST_LOCAL_RANKS)
+        return error_set(ERROR_ARG, "ask for fewer with -n, or give more hosts",
+                         "a host would have %lld ranks, but the limit is %d",
+                         (long long)local_ranks, MOST_LOCAL_RANKS);
+    return ERROR_NONE;
+}
+
 static enum error place_program(struct placement *placement, const struct options *options,
                                 int program) {
     const struct policy *policy = &placement->policy;
@@ -239,8 +252,10 @@ static enum error place_program(struct placement *placement, const struct option
     bool in_turn =
         per_host && (policy->order == ORDER_AS_MAPPED || policy->order == ORDER_BY_OBJECT);
     int64_t ranks = section->ranks ? section->ranks : fills ? max64(slots, 1) : 1;
-    if (!error && (placement->description->plan.size + ranks > HOSTLIST_MAX_SLOTS ||
-                   deal(placement, offers, offer_count, (int)ranks, program, in_turn)))
+    if (!error)
+        error =
+            check_numbers(placement->description->plan.size + ranks, divide_up(ranks, offer_count));
+    if (!error && deal(placement, offers, offer_count, (int)ranks, program, in_turn))
         error = refuse(policy, section->program.arguments.items[0], ranks, slots);
     free(offers);
     hostlist_clear(&list);
@@ -312,6 +327,8 @@ enum error placement_make(const struct options *options, struct description *des
     for (int program = 0; program < options->section_count && !error && !placement.policy.rankfile;
          program++)
         error = place_program(&placement, options, program);
+    if (!error)
+        error = check_numbers(description->plan.size, description->plan.max_local_count);
     *own_host = find_candidate(&placement, this_host_name())->index;
     description->spare_slots = list_spare_slots(&placement);
     int64_t universe = 0;

@@ -9,6 +9,8 @@ static const char form[] = "write each line like \"rank 0=node01 slot=0-3\"";
 struct reading {
     struct words listed;
     struct rankfile *rankfile;
+    int most_ranks; /* that the file has room for */
+    bool has_gap;
 };
 
 static enum error read_host(const struct reading *reading, const char *text, char **host) {
@@ -41,11 +43,14 @@ static enum error read_line(void *owner, char *line) {
     char *rest = is_sound ? line + 4 + (line[4] == ' ') : NULL;
     const char *number = strsep(&rest, "="), *host = strsep(&rest, " "), *key = strsep(&rest, "=");
     int rank;
-    if (!rest || !word_to_number(number, &rank) || rank >= HOSTLIST_MAX_SLOTS ||
+    if (!rest || !word_to_number(number, &rank) || rank >= MOST_RANKS ||
         (strcasecmp(key, "slot") != 0 && strcasecmp(key, "slots") != 0))
         return error_set(ERROR_ARG, form, "it is not a rank, a host and a slot");
     if (!*rest || rest[strspn(rest, "0123456789*:,;-")])
         return error_set(ERROR_ARG, form, "\"%.80s\" is not a list of cores", rest);
+    reading->has_gap |= rank >= reading->most_ranks;
+    if (rank >= reading->most_ranks)
+        return ERROR_NONE;
     while (rankfile->hosts.count <= rank) {
         words_add(&rankfile->hosts, NULL);
         words_add(&rankfile->slots, NULL);
@@ -61,12 +66,18 @@ enum error rankfile_read(const char *path, const struct hostlist *listed,
     struct reading reading = {.rankfile = rankfile};
     for (const struct host_entry *entry = listed->entries; entry; entry = entry->hh.next)
         words_add(&reading.listed, entry->name);
-    enum error error = textfile_read(path, "rankfile", read_line, &reading);
+    char *text;
+    enum error error = textfile_load(path, "rankfile", &text);
+    if (text) {
+        reading.most_ranks = (int)(strlen(text) / strlen("rank0=a slot=0")) + 1;
+        error = textfile_parse(text, path, read_line, &reading);
+    }
+    free(text);
     free(reading.listed.items);
     int rank = 0;
     while (rank < rankfile->hosts.count && rankfile->hosts.items[rank])
         rank++;
-    if (!error && (!rank || rank < rankfile->hosts.count))
+    if (!error && (!rank || reading.has_gap || rank < rankfile->hosts.count))
         return error_set(ERROR_ARG, form, "%s has no line for rank %d", path, rank);
     return error;
 }

@@ -291,6 +291,8 @@ static void start_some(void *unused) {
 void ranks_start(const void *cards) {
     static char name[KEEPER_NAME_SIZE];
     const struct job_plan *plan = &host.plan;
+    if (!host.listeners || host.keeper) /* we never said that we were ready, or have started */
+        return;
     uint64_t unguessable = plan->id; /* other users may have seen the id, in the name of the desk */
     (void)!getentropy(&unguessable, sizeof unguessable);
     snprintf(name, sizeof name, "muster.%u.%" PRIx64 ".%d", geteuid(), unguessable, agent.host);

@@ -113,7 +113,7 @@ static void interrupt(int number, int status, const char *what, const char *fix)
     int64_t now = clock_now();
     if (root.is_finished)
         leave(NULL);
-    if (begin_ending(min64(setting_number(SETTING_KILL_DELAY), INT32_MAX) * 1000)) {
+    if (begin_ending(setting_number(SETTING_KILL_DELAY) * 1000)) {
         signal_ranks(number);
         signal_ranks(SIGCONT);
     } else if (number == SIGINT && now - root.interrupted_at > REPEATED_SIGNAL_MS * MILLISECONDS) {

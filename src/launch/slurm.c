@@ -94,7 +94,7 @@ static bool add_node(const char *name, void *cpu_list) {
     *node = (struct node){.name = memory_copy_text(name), .cpus = cpus, .host = -1};
     make_key(name, node->key);
     HASH_ADD_STR(srun.nodes, key, node);
-    return HASH_COUNT(srun.nodes) < HOSTLIST_MAX_HOSTS;
+    return HASH_COUNT(srun.nodes) < MOST_HOSTS;
 }
 
 enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
@@ -102,6 +102,9 @@ enum error slurm_list_nodes(const char *job_id, struct hostlist *list) {
     const char *names = variable_text("SLURM_JOB_NODELIST", variable_text("SLURM_NODELIST", ""));
     const char *cpus = variable_text("SLURM_JOB_CPUS_PER_NODE", "");
     const char *slots = variable_text("SLURM_TASKS_PER_NODE", cpus);
+    if (nodelist_name(names, MOST_HOSTS, (char[CARD_NAME_SIZE]){0}))
+        return error_set(ERROR_ARG, "leave Slurm's variables as it set them",
+                         "Slurm's nodes \"%.200s\" are more than %d", names, MOST_HOSTS);
     nodelist_visit(names, 0, add_node, &(struct nodelist_cursor){cpus, 0});
     int count = (int)HASH_COUNT(srun.nodes);
     if (!*names) /* a login into one of the job's nodes, which sees no more of the job */

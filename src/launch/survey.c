@@ -51,7 +51,7 @@ static struct machine *decode(const char *letters) {
     struct machine *machine = memory_zeroed(size + sizeof *machine, 1);
     for (size_t i = 0; i < size; i++)
         ((uint8_t *)machine)[i] = (uint8_t)((letters[2 * i] - 'a') * 16 + letters[2 * i + 1] - 'a');
-    if (machine_size(machine) == size)
+    if (machine->thread_count >= 0 && machine_size(machine) == size)
         return machine;
     free(machine);
     return NULL;

@@ -85,8 +85,6 @@ static void on_finished(void) {
 
 static void begin(const struct message *message) {
     int count = (int)(message->size / sizeof(int));
-    if (!count || !agent.job.program_count)
-        agent_abandon();
     int *hosts = memory_duplicate(message->body, message->size);
     agent.host = hosts[0];
     has_begun = true;
@@ -102,6 +100,9 @@ static void begin(const struct message *message) {
 
 static void on_received(void *unused, const struct message *message) {
     (void)unused;
+    bool is_opening = message->type == MESSAGE_DESCRIPTION || message->type == MESSAGE_HOSTS;
+    if (is_opening == has_begun || !message_is_order(message, &agent.job))
+        error_fatal(NULL, "an order from mpiexec arrived damaged");
     if (message->type == MESSAGE_DESCRIPTION) {
         if (!description_read(message->body, message->size, &agent.job))
             error_fatal(NULL, "the job's description arrived damaged");

@@ -109,6 +109,7 @@ static struct site_entry *find_site(const struct site *site) {
         entry->host = process_host_count();
         entry->site = *site;
         entry->site.card.name[CARD_NAME_SIZE - 1] = '\0';
+        entry->site.card.address_count = (uint32_t)min64(site->card.address_count, CARD_ADDRESSES);
         HASH_ADD(hh, sites, name, sizeof name, entry);
     }
     return entry;
