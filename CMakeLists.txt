@@ -25,6 +25,10 @@ if(MUSTER_SANITIZE)
     # ThreadSanitizer ignores fences, but ours order memory between processes, which it never sees.
     add_compile_options(${sanitizer_flags} $<$<C_COMPILER_ID:GNU>:-Wno-tsan>)
     add_link_options(${sanitizer_flags})
+    if(MUSTER_SANITIZE MATCHES fuzzer) # unoptimised, since the build takes longer than CI's run
+        add_compile_options(-O0 -g1 -UNDEBUG -fno-sanitize=pointer-overflow # clang counts NULL + 0
+                            -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+    endif()
     # A program at a random address can land where AddressSanitizer keeps its heap.
     add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
     list(APPEND sanitizer_flags -no-pie)
@@ -42,7 +46,9 @@ add_subdirectory(bindings/fortran)
 include(cmake/wrappers.cmake)
 add_subdirectory(bindings/java)
 add_subdirectory(packaging)
-if(MUSTER_TESTS)
+if(MUSTER_SANITIZE MATCHES fuzzer)
+    add_subdirectory(tests/fuzz)
+elseif(MUSTER_TESTS)
     add_subdirectory(tests)
 endif()
 

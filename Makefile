@@ -4,6 +4,7 @@
 #   make check                build and run the tests (TESTS=regex picks some)
 #   make check-threads        run the threaded tests under ThreadSanitizer
 #   make check-address        run tests under AddressSanitizer and UndefinedBehaviorSanitizer
+#   make check-fuzz           fuzz each parser briefly, from a fixed seed
 #   make bench                compare with the other MPIs on this machine (BENCH='--help')
 #   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
 #   make deb                  pack it for Debian, into build/
@@ -35,7 +36,7 @@ define check_sanitized
 	    --output-on-failure --no-tests=error -L $(3) -R '$(TESTS)'
 endef
 
-.PHONY: all demo tests check check-threads check-address bench install deb docs clean
+.PHONY: all demo tests check check-threads check-address check-fuzz bench install deb docs clean
 .NOTPARALLEL:
 
 all:
@@ -58,6 +59,10 @@ check-threads:
 
 check-address:
 	$(call check_sanitized,address,address$(comma)undefined,address)
+
+check-fuzz: export CC = clang
+check-fuzz:
+	$(call check_sanitized,fuzz,fuzzer-no-link$(comma)address$(comma)undefined,fuzz)
 
 bench: all
 	python3 bench/run.py --build "$(BUILD)" $(BENCH)
