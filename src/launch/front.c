@@ -70,10 +70,9 @@ static void exit_if_agent_did(pid_t agent) {
     while ((pid = waitpid(-1, &status, WNOHANG)) != agent)
         if (pid <= 0)
             return;
-    if (status && descendants_exist()) /* an agent that ran out of files could not look for them */
-        descendants_end(is_stranger);
     if (WIFEXITED(status))
         signals_exit(WEXITSTATUS(status));
+    descendants_end(is_stranger);
     struct report report;
     char *cause = memory_format("it was killed by %s", signal_describe(WTERMSIG(status)));
     report_fill(&report, 128 + WTERMSIG(status), "the job's agent died", NULL, cause, NULL);
