@@ -32,6 +32,7 @@ class Row:
     core: tuple[int, ...] = ()  # the sizes that are in every sample
     unit: str = "B"  # of the size; empty when there is none
     per_rank: bool = False  # whether a rank has a block of that size for every rank
+    local: bool = False  # whether it sends nothing, so that one place is enough
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,10 @@ LAYOUTS = (
 )
 DATATYPES = (
     *(Row(name, f"typed:{layout}", (K, 64 * K, M)) for name, layout in LAYOUTS),
-    *(Row(f"pack and unpack {name}", f"pack:{layout}", (20_000,)) for name, layout in LAYOUTS),
+    *(
+        Row(f"pack and unpack {name}", f"pack:{layout}", (20_000,), local=True)
+        for name, layout in LAYOUTS
+    ),
 )
 
 WHOLE = ordered(8, 40, 1000, 16 * K, 100_000, M, 16 * M, *both_sides(8, 32 * K - 8, 256 * K - 8))
@@ -223,10 +227,10 @@ CREATION = (
             ("intercomm_merge and allreduce", "merge:used"),
         )
     ),
-    Row("vector type", "make_type:strided", (64 * K,)),
-    Row("struct type", "make_type:struct", (64,)),
-    Row("subarray type", "make_type:cells", (64 * K,)),
-    Row("indexed type", "make_type:indexed", (3200, 3_200_000)),
+    Row("vector type", "make_type:strided", (64 * K,), local=True),
+    Row("struct type", "make_type:struct", (64,), local=True),
+    Row("subarray type", "make_type:cells", (64 * K,), local=True),
+    Row("indexed type", "make_type:indexed", (3200, 3_200_000), local=True),
     *(Row(f"{window} window", f"make_window:{window}", (M,)) for window in WINDOWS),
 )
 ONE_SIDED = tuple(
@@ -303,8 +307,11 @@ FAMILIES = (
 # fmt: on
 
 
-def fits(row: Row, size: int, ranks: int) -> bool:
-    return row.unit != "B" or size * ranks * (ranks if row.per_rank else 1) <= JOB_BYTES
+def fits(row: Row, size: int, place: Place) -> bool:
+    if row.local:
+        return place == TWO
+    blocks = place.ranks**2 if row.per_rank else place.ranks
+    return row.unit != "B" or size * blocks <= JOB_BYTES
 
 
 def cases_of(family: Family, place: Place, sampled: bool, sizes: list[int]) -> Iterator[Case]:
@@ -312,7 +319,7 @@ def cases_of(family: Family, place: Place, sampled: bool, sizes: list[int]) -> I
     position = PLACES.index(place) / len(PLACES)
     for row in family.rows:
         for size in sizes if sizes and row.unit in ("B", "deep") else row.sizes:
-            if not fits(row, size, place.ranks):
+            if not fits(row, size, place):
                 continue
             position = (position + GOLDEN_RATIO) % 1
             if not sampled or size in row.core or position < family.shares[place]:

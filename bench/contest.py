@@ -6,12 +6,13 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from cases import START, Case
+from cases import OUTPUT, START, Case
 from mpis import MUSTER
 from results import FAILED, FLOOR, LEFT_OUT, TOO_SLOW, Result
 from runners import START_LIMIT, Failure, Runner, is_crowded
 
 ROUND_SECONDS = 0.006
+OUTPUT_ROUND_SECONDS = 0.04  # so that the delay of the last line counts for little
 LEAST_ROUNDS = 3
 CASE_SECONDS = 1.0  # after which a case that has had its least rounds gets no more
 # After so many rounds, a peer that has always taken so many times the best peer's median is left
@@ -42,11 +43,12 @@ class Entry:
     def _calibrate(self, case: Case, limit: float) -> tuple[float, int]:
         """Finds the steps that fill a round, and gives the measurement that did."""
         self.steps = 1
+        length = OUTPUT_ROUND_SECONDS if case.kernel == OUTPUT else ROUND_SECONDS
         while True:
             seconds, operations = self.runner.measure(case, self.steps, limit)
-            if seconds * self.steps >= ROUND_SECONDS / 2 or case.kernel == START:
+            if seconds * self.steps >= length / 2 or case.kernel == START:
                 return seconds, operations
-            self.steps = min(int(ROUND_SECONDS / seconds) + 1, self.steps * 100)
+            self.steps = min(int(length / seconds) + 1, self.steps * 100)
 
     def take_sample(self, case: Case, peers_limit: float) -> None:
         limit = peers_limit if self.is_peer else START_LIMIT
@@ -81,7 +83,7 @@ def judge(entry: Entry, entries: Sequence[Entry], case: Case) -> None:
     may_spin = is_crowded(case.ranks) and not runner.has_kept_up
     if entry.samples and not (may_spin and min(entry.samples) > SPINNING * best_time(entries)):
         runner.strikes, runner.has_kept_up = 0, True
-    elif entry.samples or entry.absence in (FAILED, TOO_SLOW):
+    elif entry.samples or entry.absence == TOO_SLOW:
         runner.strikes += 1
     if runner.strikes == STRIKES:
         runner.stop()

@@ -16,9 +16,11 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUDGETS = HERE / "budgets.txt"
-HEADING = "# The most instructions that each hot path may take. `instructions.py --write` writes this.\n"
+HEADING = (
+    "# The most instructions that each hot path may take. `instructions.py --write` writes this.\n"
+)
 SLACK = 1.1
-INIT_SLACK = 1.5  # it reads files of the kernel, whose lengths differ between machines
+INIT_SLACK = 1.25  # it reads the environment, in which the lengths of paths differ
 SKIPPED = 77
 SETTINGS = ("MUSTER_LTO:BOOL=ON", "CMAKE_BUILD_TYPE:STRING=RelWithDebInfo")
 EMPTY_SETTINGS = ("MUSTER_SANITIZE:STRING=", "CMAKE_C_FLAGS:STRING=")

@@ -114,7 +114,7 @@ class Stage:
             trusted = {name: each for name, each in times.items() if absences.get(name) != FAILED}
             medians = {name: statistics.median(each) for name, each in trusted.items()}
             # A program may leave out a time that is too short for it to print.
-            if MUSTER in medians or MUSTER in absences:
+            if all(mpi.name in (*medians, *absences) for mpi in files if files[mpi]):
                 yield Result(
                     case, medians, {n: why for n, why in absences.items() if n not in medians}
                 )

@@ -63,7 +63,7 @@ def table_rows(text: str) -> list[list[float]]:
 def imb_arguments(tests: str) -> Callable[[Path, int], list[str]]:
     def write_input(folder: Path, ranks: int) -> list[str]:
         (folder / "sizes").write_text("".join(f"{size}\n" for size in SIZES))
-        return f"-npmin {ranks} -msglen sizes -iter 1000,20 -time 0.1 {tests}".split()
+        return f"-npmin {ranks} -msglen sizes -iter 500,10 {tests}".split()
 
     return write_input
 
@@ -72,14 +72,15 @@ def imb_figures(output: str, _folder: Path, ranks: int) -> Iterator[Figure]:
     require("All processes entering MPI_Finalize" in output, "IMB did not reach its end")
     require(f"#processes = {ranks}" in output, "the ranks did not form one job")
     for section in output.split("# Benchmarking ")[1:]:
-        # Where a test has two modes, the second completes each operation by itself.
-        columns, table = re.split(r"^(.*#repetitions.*)$", section, flags=re.MULTILINE)[-2:]
+        if "MODE: AGGREGATE" in section:  # too short for the two decimals that IMB prints
+            continue
+        _, columns, table = re.split(r"^(.*#repetitions.*)$", section, flags=re.MULTILINE)
         for row in table_rows(table):
             cells = dict(zip(columns.split(), row, strict=False))
             time = next(
                 cells[name] for name in ("t_max[usec]", "t_pure[usec]", "t[usec]") if name in cells
             )
-            if time >= 0.05:  # IMB prints two decimals
+            if time:
                 unit = "B" if "#bytes" in cells else ""
                 yield section.split()[0], int(cells.get("#bytes", 0)), unit, time / 1e6
 

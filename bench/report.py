@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from mpis import MUSTER
 from results import FLOOR, Result, geometric_mean
 
-WORDS = ("Case", "Set", "Which", "Family", "Place", "Peer")  # the columns that hold no figures
+WORDS = ("Case", "Set", "Which", "Family", "Place", "The worst, and their ratios")  # not figures
 
 
 def figure(value: float) -> str:

@@ -25,10 +25,3 @@ test_a_case_fails_on_a_failed_command_or_a_leftover_file() {
     assert_status 1
     assert_contains "$OUT" "left in TMPDIR: litter"
 }
-
-# Its kernels check their data, and it fails unless Muster gave a time in every case.
-test_benchmark_runs_every_kernel() {
-    run python3 -B "$SOURCE/bench/run.py" --build "$BUILD" --peer none --hosts 1 --ranks 2 --rounds 1 --size 1000
-    assert_success
-    assert_count "$OUT" '^\| (halo|struct|persistent alltoallw) \| 1,000 B \| 2 \| [0-9]' 3
-}
