@@ -35,7 +35,8 @@ static bool read_handshake(const char *bytes, size_t size) {
     memcpy(&said, bytes, size < sizeof said ? size : sizeof said);
     bool is_proven = handshake_check_hello(&said, &plan, 1) &&
                      handshake_check_answer(&said, &plan) && handshake_check_proof(&said, &plan);
-    FUZZ_CHECK(is_proven == (memcmp(&said, &genuine, sizeof said) == 0));
+    size_t length = offsetof(struct handshake, proof) + sizeof said.proof;
+    FUZZ_CHECK(is_proven == (memcmp((char *)&said, (char *)&genuine, length) == 0));
     return is_proven;
 }
 

@@ -13,7 +13,7 @@ enum { THREADS = 16, RANKS = 3 };
 static struct machine *make_machine(void) {
     struct machine *machine = memory_zeroed(1, sizeof *machine + THREADS * sizeof(struct thread));
     machine->thread_count = THREADS;
-    for (int16_t i = 0; i < THREADS; i++)
+    for (int i = 0; i < THREADS; i++)
         machine->threads[i] =
             (struct thread){i, {i, i / 2, i / 2, -1, i / 4, i / 8, i / 8, 0}, 0, true};
     return machine;
