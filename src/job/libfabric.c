@@ -98,7 +98,8 @@ enum error libfabric_load(void) {
         RESOLVE(getinfo, "1.3") && RESOLVE(dupinfo, "1.3") && RESOLVE(freeinfo, "1.3"))
         return ERROR_NONE;
     return error_set(ERROR_OTHER,
-                     "install libfabric 1.9 or later, or add its folder to LD_LIBRARY_PATH",
+                     "install libfabric 1.9 or later, or add its folder to LD_LIBRARY_PATH; "
+                     "MUSTER_OFI_PROVIDER=none chooses TCP",
                      "libfabric could not be loaded: %s", dlerror());
 }
 

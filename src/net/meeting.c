@@ -36,11 +36,11 @@ struct note {
 struct meeting {
     struct link link; /* while it is pending */
     struct peer *peer;
-    bool has_probed, peer_sends_packets, has_asked;
+    bool has_probed, peer_sends_packets;
     int rounds;
-    int64_t next_round; /* 0 while we wait for an answer */
-    uint64_t receipted; /* what we have confirmed to the peer */
-    uint64_t questioned;
+    int64_t next_round;         /* 0 while we wait for an answer */
+    uint64_t receipted;         /* what we have confirmed to the peer */
+    uint64_t asked, questioned; /* the counts in our last question, and in the peer's open one */
     size_t held;
     struct note note; /* that is arriving */
 };
@@ -266,9 +266,9 @@ bool meeting_collect_receipts(void) {
         struct lane *lane = peer->lane;
         if (!lane || lane->state != LANE_OPEN || lane->acknowledged == lane->sent)
             continue;
-        if (!lane->meeting->has_asked)
+        if (lane->meeting->asked != lane->sent)
             say(peer, NOTE_QUESTION, lane->sent);
-        lane->meeting->has_asked = true;
+        lane->meeting->asked = lane->sent;
         has_all = false;
     }
     return has_all;

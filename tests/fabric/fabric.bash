@@ -17,5 +17,5 @@ assert_ways() {
 within_64_kib() {
     local without=()
     ((EUID != 0)) || without=(setpriv --bounding-set -ipc_lock --inh-caps -ipc_lock)
-    prlimit --memlock=65536 "${without[@]}" "$@"
+    STRICT_LOCKS=1 prlimit --memlock=65536 "${without[@]}" "$@"
 }

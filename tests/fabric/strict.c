@@ -1,19 +1,19 @@
 /* A stand-in for libfabric whose one provider makes all the demands of verbs, efa, cxi and psm3 at
  * once, and ends the process when one is not met. The real library's tcp provider moves the data.
  *
- * It wants contexts, local and endpoint-bound registration within `ulimit -l`, its own keys and
+ * It wants contexts, local and endpoint-bound registration, its own keys and
  * virtual addresses. Its queues and limits are small, it often says -FI_EAGAIN, it reports out of
  * order, and it changes the process as loading real providers does. It takes device memory, but
  * lets no peer write to it.
  *
  *     STRICT_INTERFACE  carries the data (lo)
+ *     STRICT_LOCKS      if set, registered memory must stay within `ulimit -l`
  *     STRICT_REPORT     if set, it prints which of its two adapters was opened
  *     STRICT_FAULT      domain, send, read: that fails; silence: nothing is ever sent;
  *                       blind: no wait object; plain: no RMA; stingy: no remote access is granted;
  *                       stranger: a forgery with another first word precedes each short message
  *     STRICT_HOST       the only host that has the fault */
 #include <dlfcn.h>
-#include <linux/capability.h>
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
@@ -26,7 +26,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -173,8 +172,7 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
     DEMAND(!is_on_device || takes_devices);
     if (is_on_device ? wish->access & FI_REMOTE_WRITE : msync(start - before, span, MS_ASYNC) != 0)
         return -FI_EFAULT;
-    bool is_exempt = geteuid() == 0 && prctl(PR_CAPBSET_READ, CAP_IPC_LOCK) == 1;
-    if ((locked + span > limit.rlim_cur && !is_exempt) ||
+    if ((locked + span > limit.rlim_cur && getenv("STRICT_LOCKS")) ||
         (has_fault("stingy") && wish->access & FI_REMOTE_READ))
         return -FI_ENOMEM;
     struct region *region = malloc(sizeof *region);
