@@ -43,6 +43,7 @@ static void add_defaults(char **end, bool with_gpus) {
     *end++ = "IPATH_NO_BACKTRACE=1";
     *end++ = "FI_EFA_ENABLE_SHM_TRANSFER=0";         /* with it, a rank could not sleep */
     *end++ = "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000"; /* microseconds until a caller is seen */
+    *end++ = "FI_OFI_RXD_MAX_UNACKED=16";            /* its own 128 overflow a UDP socket */
     if (!network_port_range(&first, &last) && first) {
         snprintf(*end++ = lowest, sizeof lowest, "FI_TCP_PORT_LOW_RANGE=%d", first);
         snprintf(*end++ = highest, sizeof highest, "FI_TCP_PORT_HIGH_RANGE=%d", last);

@@ -12,10 +12,10 @@ enum {
     SOFTWARE_CELL = (64 << 10) + 128,
     HARDWARE_CELL = 16 << 10,
     SMALLEST_CELL = 1 << 10,
-    SOFTWARE_RECEIVES = 8,
-    HARDWARE_RECEIVES = 128,
+    STREAM_RECEIVES = 8, /* the rest can wait in the sockets, and these stay in the cache */
+    RECEIVES = 128,
     SLAB_CELLS = 8,
-    MOST_SLABS = 128,
+    MOST_SLABS = 64,  /* with RDMA, this stays within the usual length of a provider's queue */
     LOCKED_SHARE = 4, /* each kind of cell starts with at most this part of the limit */
 };
 
@@ -59,8 +59,7 @@ static bool add_slab(int count, bool receives) {
 
 enum error cells_start(void) {
     int64_t budget = endpoint.is_software ? INT64_MAX : locked_memory_raise() / LOCKED_SHARE;
-    int64_t receives =
-        min64(endpoint.is_software ? SOFTWARE_RECEIVES : HARDWARE_RECEIVES, endpoint.receive_limit);
+    int64_t receives = min64(endpoint.gathers ? STREAM_RECEIVES : RECEIVES, endpoint.receive_limit);
     cell_size = endpoint.is_software ? SOFTWARE_CELL : HARDWARE_CELL;
     cell_size = min64(cell_size, endpoint.message_limit / CACHE_LINE * CACHE_LINE);
     while (receives * cell_size > budget && receives > SLAB_CELLS)

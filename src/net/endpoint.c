@@ -139,7 +139,10 @@ static void learn_traits(void) {
     snprintf(endpoint.adapter, sizeof endpoint.adapter, "%s", info->domain_attr->name);
     endpoint.name.protocol = info->ep_attr->protocol;
     endpoint.name.address_format = info->addr_format;
-    endpoint.inject_limit = (int64_t)info->tx_attr->inject_size;
+    /* Nothing reports injections, so they can fill rxd's queue, and it then loses messages. */
+    bool is_fragile = strstr(endpoint.name.provider, "ofi_rxd");
+    endpoint.inject_limit =
+        is_fragile ? ENDPOINT_LEAST_INJECT : (int64_t)info->tx_attr->inject_size;
     endpoint.message_limit =
         info->ep_attr->max_msg_size < INT32_MAX ? (int64_t)info->ep_attr->max_msg_size : INT32_MAX;
     endpoint.receive_limit = (int)min64((int64_t)info->rx_attr->size, QUEUE_SIZE);
