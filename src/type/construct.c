@@ -89,13 +89,15 @@ static enum error make_list(enum combiner combiner, const int64_t *lengths,
     if (one_length ? check_block_length(*lengths) : check_block_lengths(lengths, count))
         return ERROR_ARG;
     struct shape shape = {0};
-    for (int64_t i = 0; i < count; i++) {
-        const struct datatype *type = types[one_type ? 0 : i];
-        shape_add(&shape, (wide)displacements.values[i] * unit_of(&displacements, type),
-                  lengths[one_length ? 0 : i], type->extent, type);
-    }
-    if (combiner == COMBINER_STRUCT)
+    if (one_type) {
+        struct block_list list = {lengths, displacements.values, count, !one_length,
+                                  unit_of(&displacements, *types)};
+        shape_add_blocks(&shape, &list, *types);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            shape_add(&shape, displacements.values[i], lengths[i], types[i]->extent, types[i]);
         shape_align(&shape);
+    }
     struct call call = {combiner,
                         large,
                         {counts(&count, 1), counts(lengths, one_length ? 1 : count), displacements},

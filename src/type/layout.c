@@ -1,12 +1,13 @@
 #include "type/layout.h"
 
+#include "base/compiler.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "type/node.h"
 #include "type/windows.h"
 
 /* Uneven runs are cut into equal grains, which need no branch each, up to this many per run. */
-enum { GRAINS_PER_RUN = 6 };
+enum { GRAINS_PER_RUN = 6, GRAINS_AT_ONCE = 8 };
 
 struct layout layout_share(struct layout layout) {
     if (layout.node)
@@ -44,7 +45,7 @@ static bool continues_loop(const struct layout_node *node, int64_t stride) {
     return node->kind == NODE_LOOP && (__int128)node->count * node->stride == stride;
 }
 
-struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
+NOINLINE struct layout layout_repeat(struct layout body, int64_t count, int64_t stride) {
     if (count == 0 || body.size == 0)
         return (struct layout){0};
     if (count == 1)
@@ -86,6 +87,20 @@ static int64_t find_grain(const struct piece *runs, int64_t count, int64_t size)
     return count > FEW_RUNS && size / grain <= GRAINS_PER_RUN * count ? grain : 0;
 }
 
+/* grain is a power of two. Writing past a run's last grain saves a branch that no CPU foresees. */
+static void cut_into_grains(int64_t *offsets, const struct piece *runs, int64_t count,
+                            int64_t grain) {
+    int shift = __builtin_ctzll((uint64_t)grain);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t grains = runs[i].length >> shift;
+        uint64_t start = (uint64_t)(runs[i].offset - runs[0].offset);
+        for (int64_t done = 0; done < grains; done += GRAINS_AT_ONCE)
+            for (int64_t next = 0; next < GRAINS_AT_ONCE; next++)
+                offsets[done + next] = (int64_t)(start + ((uint64_t)(done + next) << shift));
+        offsets += grains;
+    }
+}
+
 static struct layout list_runs(const struct piece *runs, int64_t count) {
     struct layout list = {.offset = runs[0].offset};
     for (int64_t i = 0; i < count; i++)
@@ -99,15 +114,17 @@ static struct layout list_runs(const struct piece *runs, int64_t count) {
     node->total_runs = node->count;
     node->windows = windows;
     node->body.size = grain;
-    int64_t *offset = node->offsets = memory_resize(NULL, node->count, sizeof *offset);
+    node->offsets = memory_resize(NULL, node->count + GRAINS_AT_ONCE, sizeof *node->offsets);
+    if (grain && !even) {
+        cut_into_grains(node->offsets, runs, count, grain);
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            node->offsets[i] = runs[i].offset - list.offset;
+    }
     if (!grain)
         node->starts = memory_zeroed(count + 1, sizeof *node->starts);
-    for (int64_t i = 0; i < count; i++) {
-        for (int64_t done = 0; done < runs[i].length; done += grain ? grain : runs[i].length)
-            *offset++ = runs[i].offset - list.offset + done;
-        if (!grain)
-            node->starts[i + 1] = node->starts[i] + runs[i].length;
-    }
+    for (int64_t i = 0; !grain && i < count; i++)
+        node->starts[i + 1] = node->starts[i] + runs[i].length;
     list.node = node;
     return list;
 }
@@ -136,7 +153,7 @@ static int64_t find_period(const struct piece *runs, int64_t count) {
     return best;
 }
 
-static struct layout compile_runs(const struct piece *runs, int64_t count) {
+static NOINLINE struct layout compile_runs(const struct piece *runs, int64_t count) {
     if (count == 1)
         return (struct layout){.offset = runs[0].offset, .size = runs[0].length};
     int64_t period = find_period(runs, count);
@@ -182,7 +199,7 @@ static bool same_loop(const struct layout_node *a, const struct layout_node *b) 
 }
 
 /* Equal neighbours share a node, which saves memory and lets join_parts see that they repeat. */
-static void add_shared_part(struct sequence *sequence, struct layout part) {
+static NOINLINE void add_shared_part(struct sequence *sequence, struct layout part) {
     close_runs(sequence);
     if (sequence->part_count) {
         struct layout last = sequence->parts[sequence->part_count - 1];
@@ -310,8 +327,8 @@ static bool list_pieces(struct piece_list *list, struct layout layout, int64_t p
     return true;
 }
 
-int layout_pieces(const struct layout *layout, int64_t position, int64_t length,
-                  struct piece *pieces, int capacity) {
+NOINLINE int layout_pieces(const struct layout *layout, int64_t position, int64_t length,
+                           struct piece *pieces, int capacity) {
     struct piece_list list = {.pieces = pieces, .capacity = capacity};
     if (length)
         list_pieces(&list, *layout, position, length);

@@ -42,27 +42,63 @@ static void add_data(struct shape *shape, int64_t lower, int64_t upper, int64_t 
     draft->alignment = (uint8_t)max64(draft->alignment, type->alignment);
 }
 
+static bool is_void(const struct datatype *type) {
+    return type->size == 0 && !type->lower_marked && !type->upper_marked;
+}
+
+/* All but the layout of count elements, which start from lowest to highest. False: there is no
+ * layout to add. */
+static bool add_elements(struct shape *shape, wide lowest, wide highest, int64_t count,
+                         const struct datatype *type) {
+    add_bounds(shape, narrow(shape, lowest + type->lower_bound),
+               narrow(shape, highest + type->lower_bound + type->extent), type);
+    if (type->size == 0)
+        return false;
+    add_data(shape, narrow(shape, lowest + type->true_lower_bound),
+             narrow(shape, highest + type->true_lower_bound + type->true_extent), count, type);
+    return !shape->overflowed;
+}
+
+static inline void add_layout(struct shape *shape, int64_t first, int64_t count, int64_t step,
+                              const struct datatype *type) {
+    struct layout body = type->layout;
+    body.offset += first;
+    sequence_add(&shape->sequence, body, count, step);
+}
+
 void shape_add(struct shape *shape, wide displacement, int64_t count, wide stride,
                const struct datatype *type) {
-    bool empty = type->size == 0 && !type->lower_marked && !type->upper_marked;
-    if (count == 0 || empty || shape->overflowed)
+    if (count == 0 || is_void(type) || shape->overflowed)
         return;
     int64_t first = narrow(shape, displacement);
     int64_t step = count > 1 ? narrow(shape, stride) : 0;
     int64_t last = narrow(shape, first + (wide)(count - 1) * step);
-    wide lowest = min64(first, last);
-    wide highest = max64(first, last);
-    add_bounds(shape, narrow(shape, lowest + type->lower_bound),
-               narrow(shape, highest + type->lower_bound + type->extent), type);
-    if (type->size == 0)
+    if (add_elements(shape, min64(first, last), max64(first, last), count, type))
+        add_layout(shape, first, count, step, type);
+}
+
+FLATTEN void shape_add_blocks(struct shape *shape, const struct block_list *list,
+                              const struct datatype *type) {
+    int64_t lowest = INT64_MAX, highest = INT64_MIN, total = 0;
+    bool overflowed = false;
+    for (int64_t i = 0; i < list->count && !is_void(type); i++) {
+        int64_t length = list->lengths[i * list->length_step], first, last;
+        if (!length)
+            continue;
+        overflowed |= __builtin_mul_overflow(list->displacements[i], list->unit, &first);
+        overflowed |= __builtin_mul_overflow(length - 1, type->extent, &last);
+        overflowed |= __builtin_add_overflow(first, last, &last);
+        overflowed |= __builtin_add_overflow(total, type->size ? length : 0, &total);
+        lowest = min64(lowest, min64(first, last));
+        highest = max64(highest, max64(first, last));
+    }
+    shape->overflowed |= overflowed;
+    if (shape->overflowed || lowest > highest || !add_elements(shape, lowest, highest, total, type))
         return;
-    add_data(shape, narrow(shape, lowest + type->true_lower_bound),
-             narrow(shape, highest + type->true_lower_bound + type->true_extent), count, type);
-    if (shape->overflowed)
-        return;
-    struct layout body = type->layout;
-    body.offset += first;
-    sequence_add(&shape->sequence, body, count, step);
+    for (int64_t i = 0; i < list->count; i++)
+        if (list->lengths[i * list->length_step])
+            add_layout(shape, list->displacements[i] * list->unit,
+                       list->lengths[i * list->length_step], type->extent, type);
 }
 
 void shape_add_shape(struct shape *shape, wide displacement, int64_t count, wide stride,

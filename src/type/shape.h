@@ -22,7 +22,17 @@ struct shape {
 void shape_add(struct shape *shape, wide displacement, int64_t count, wide stride,
                const struct datatype *type);
 
-/* The same with another shape as the type, which this finishes and releases. */
+/* Block i has lengths[i * length_step] elements, from displacements[i] * unit bytes on. */
+struct block_list {
+    const int64_t *lengths, *displacements;
+    int64_t count, length_step, unit;
+};
+
+/* As shape_add for each block, but with the bounds worked out once. */
+void shape_add_blocks(struct shape *shape, const struct block_list *list,
+                      const struct datatype *type);
+
+/* As shape_add with another shape as the type, which this finishes and releases. */
 void shape_add_shape(struct shape *shape, wide displacement, int64_t count, wide stride,
                      struct shape *inner);
 

@@ -9,6 +9,7 @@ enum {
     WINDOW = 64,
     AHEAD = 8,            /* how many windows before its turn data is prefetched */
     LONG_RUN = 96,        /* runs that are longer on average are left to memcpy */
+    SAMPLE = 2048,        /* runs by which a longer list is judged */
     WINDOW_COST = 5,      /* in plain moves */
     LONE_WINDOW_COST = 3, /* when a loop has only one, whose masks stay in registers */
 };
@@ -74,10 +75,10 @@ struct windows *windows_for_runs(const struct piece *runs, int64_t count, int64_
                                  int64_t grain) {
     if (cpu_vectors < VECTORS_AVX512_COMPRESS || size / count > LONG_RUN)
         return NULL;
-    int64_t window_count = cover(runs, count, NULL);
-    if (grain && size / grain * plain_moves(grain) < window_count * WINDOW_COST)
+    int64_t sample = min64(count, SAMPLE), sampled_windows = cover(runs, sample, NULL);
+    if (grain && size / grain * plain_moves(grain) < count * sampled_windows / sample * WINDOW_COST)
         return NULL;
-    return create(runs, count, window_count);
+    return create(runs, count, sample == count ? sampled_windows : cover(runs, count, NULL));
 }
 
 struct windows *windows_for_loop(const struct piece *runs, int count, int64_t stride) {
