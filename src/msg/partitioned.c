@@ -1,6 +1,7 @@
 /* All traffic runs on a twin of the user's context. There the sender names a channel, once, in a
  * message with the user's tag, so that ordinary matching pairs the two sides in order. Each run of
- * ready partitions then travels with the channel as its tag: a notice, and the data. */
+ * ready partitions then travels with the channel as its tag: a notice, and the data. A notice
+ * carries short data itself. */
 #include "msg/partitioned.h"
 
 #include <inttypes.h>
@@ -13,12 +14,15 @@
 #include "msg/wait.h"
 #include "type/device.h"
 
-enum { WORTH_A_MESSAGE = 32 << 10, CHANNELS = INT_MAX - 16 };
+enum { WORTH_A_MESSAGE = 32 << 10, CARRIED = 1024, CHANNELS = INT_MAX - 16 };
 
 struct notice {
-    int64_t position, length;
-    int32_t channel;
-    bool last; /* of this round */
+    int64_t position;
+    union {
+        int64_t length;
+        int64_t channel; /* in the first */
+    };
+    int64_t last; /* of this round; so wide that nothing is padded */
 };
 
 struct side {
@@ -45,8 +49,9 @@ struct side {
 struct parcel {
     struct side *side;
     struct request *request;
-    struct notice notice;
     char *staging; /* for data that does not start at an element of the receiver's datatype */
+    struct notice notice;
+    char carried[CARRIED];
 };
 
 static bool serve_busy_sides(void);
@@ -78,7 +83,9 @@ static void complete_if_over(struct side *side) {
 
 static struct parcel *make_parcel(struct side *side, struct notice notice) {
     struct parcel *parcel = stock_take(sizeof *parcel);
-    *parcel = (struct parcel){.side = side, .notice = notice};
+    parcel->side = side;
+    parcel->staging = NULL;
+    parcel->notice = notice;
     return parcel;
 }
 
@@ -88,8 +95,8 @@ static void free_parcel(struct parcel *parcel) {
     stock_give(parcel, sizeof *parcel);
 }
 
-static struct buffer notice_buffer(struct parcel *parcel) {
-    return buffer_of_bytes(&parcel->notice, sizeof parcel->notice);
+static struct buffer notice_buffer(struct parcel *parcel, int64_t carried) {
+    return buffer_of_bytes(&parcel->notice, (int64_t)sizeof parcel->notice + carried);
 }
 
 /* length bytes of the stream from position on, which starts an element unless the type is dense. */
@@ -112,9 +119,10 @@ static void on_sent(void *argument) {
     }
 }
 
-static void send_notice(struct notice notice, struct envelope to) {
+static void send_notice(struct notice notice, struct buffer carried, struct envelope to) {
     struct parcel *parcel = make_parcel(NULL, notice);
-    msg_isend(notice_buffer(parcel), to, SEND_STANDARD, &parcel->request);
+    buffer_read(&carried, 0, parcel->carried, carried.size);
+    msg_isend(notice_buffer(parcel, carried.size), to, SEND_STANDARD, &parcel->request);
     request_follow(parcel->request, on_sent, parcel);
 }
 
@@ -124,12 +132,16 @@ static void send_run(struct side *side, bool last) {
                             .last = last};
     side->run_first = side->run_end;
     list_leave(&side->busy);
-    send_notice(notice, side->channel);
+    struct buffer data = part_of(side, notice.position, notice.length);
+    send_notice(notice, data.size <= CARRIED ? data : (struct buffer){0}, side->channel);
+    side->announced = last;
+    if (data.size <= CARRIED) {
+        complete_if_over(side);
+        return;
+    }
     struct parcel *parcel = make_parcel(side, notice);
     side->in_flight++;
-    side->announced = last;
-    msg_isend(part_of(side, notice.position, notice.length), side->channel, SEND_STANDARD,
-              &parcel->request);
+    msg_isend(data, side->channel, SEND_STANDARD, &parcel->request);
     request_follow(parcel->request, on_sent, parcel);
 }
 
@@ -159,17 +171,17 @@ static void on_notice(void *argument) {
 
 static void await_notice(struct side *side) {
     struct parcel *parcel = side->awaited = make_parcel(side, (struct notice){0});
-    parcel->request = msg_irecv(notice_buffer(parcel), side->channel);
+    parcel->request = msg_irecv(notice_buffer(parcel, CARRIED), side->channel);
     request_follow(parcel->request, on_notice, parcel);
 }
 
-static void on_data(void *argument) {
-    struct parcel *parcel = argument;
+/* bytes has the data of the parcel's run, unless that is in its place already. */
+static void finish_run(struct parcel *parcel, const char *bytes) {
     struct side *side = parcel->side;
     int64_t position = parcel->notice.position, end = position + parcel->notice.length;
-    if (parcel->staging) {
+    if (bytes) {
         struct buffer whole = part_of(side, 0, total_size(side));
-        buffer_write(&whole, position, parcel->staging, end - position);
+        buffer_write(&whole, position, bytes, end - position);
     }
     for (int64_t i = position < end ? position / side->partition_size : 0; position < end; i++) {
         int64_t step = min64(end, (i + 1) * side->partition_size) - position;
@@ -182,37 +194,55 @@ static void on_data(void *argument) {
     complete_if_over(side);
 }
 
-static void receive_run(struct side *side, struct notice notice) {
-    int64_t end = notice.position + notice.length;
+static void on_data(void *parcel) {
+    finish_run(parcel, ((struct parcel *)parcel)->staging);
+}
+
+static void fit_run(struct side *side, struct notice *notice) {
+    int64_t end = notice->position + notice->length;
     side->sent_size = max64(side->sent_size, end);
     if (end > total_size(side)) {
         side->request->status.error = ERROR_TRUNCATE;
-        notice.position = min64(notice.position, total_size(side));
-        notice.length = total_size(side) - notice.position;
+        notice->position = min64(notice->position, total_size(side));
+        notice->length = total_size(side) - notice->position;
     }
-    struct parcel *parcel = make_parcel(side, notice);
-    if (!datatype_original(side->type)->dense && notice.position % side->type->size)
-        parcel->staging = memory_allocate(notice.length);
-    parcel->request = msg_irecv(parcel->staging ? buffer_of_bytes(parcel->staging, notice.length)
-                                                : part_of(side, notice.position, notice.length),
+}
+
+static void receive_data(struct side *side, struct parcel *parcel) {
+    const struct notice *notice = &parcel->notice;
+    request_free(parcel->request);
+    if (!datatype_original(side->type)->dense && notice->position % side->type->size)
+        parcel->staging = memory_allocate(notice->length);
+    parcel->request = msg_irecv(parcel->staging ? buffer_of_bytes(parcel->staging, notice->length)
+                                                : part_of(side, notice->position, notice->length),
                                 side->channel);
+}
+
+static void receive_run(struct side *side, struct parcel *parcel) {
+    bool is_carried = parcel->notice.length <= CARRIED;
+    fit_run(side, &parcel->notice);
+    if (!is_carried)
+        receive_data(side, parcel);
     side->in_flight++;
-    side->announced = notice.last;
-    if (!notice.last)
+    side->announced = parcel->notice.last;
+    if (!side->announced)
         await_notice(side);
-    request_follow(parcel->request, on_data, parcel);
+    if (is_carried)
+        finish_run(parcel, parcel->carried);
+    else
+        request_follow(parcel->request, on_data, parcel);
 }
 
 static void take_notice(struct side *side) {
-    struct notice notice = side->awaited->notice;
-    free_parcel(side->awaited);
+    struct parcel *parcel = side->awaited;
     side->awaited = NULL;
     if (side->paired) {
-        receive_run(side, notice);
+        receive_run(side, parcel);
         return;
     }
     side->paired = true;
-    side->channel.tag = notice.channel;
+    side->channel.tag = (int)parcel->notice.channel;
+    free_parcel(parcel);
     if (side->request->phase == REQUEST_PENDING)
         await_notice(side);
 }
@@ -321,7 +351,7 @@ enum error partitioned_send_init(const void *address, int partitions, int64_t co
     struct side *side = side_of(*request);
     int channel = INT_MIN + channels_named;
     channels_named = (channels_named + 1) % CHANNELS;
-    send_notice((struct notice){.channel = channel}, side->channel);
+    send_notice((struct notice){.channel = channel}, (struct buffer){0}, side->channel);
     side->channel.tag = channel;
     return ERROR_NONE;
 }
