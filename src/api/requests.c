@@ -65,9 +65,7 @@ enum error complete_one(enum completion how, MPI_Request *handle, bool *done, MP
     if (request && request->phase == REQUEST_PENDING) {
         if (how == COMPLETION_WAIT)
             request_wait(request);
-        else
-            wait_test();
-        if (request->phase == REQUEST_PENDING)
+        else if (!wait_test_for(request_is_settled, request))
             return ERROR_NONE;
     }
     if (done)

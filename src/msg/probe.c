@@ -29,10 +29,8 @@ bool msg_probe(struct envelope from, bool blocking, struct message **message,
         from.context, &from.context->matcher->messages, {from.rank, from.tag}, NULL};
     if (blocking) {
         wait_until(find, &search);
-    } else if (!find(&search)) {
-        wait_test();
-        if (!find(&search))
-            return false;
+    } else if (!find(&search) && !wait_test_for(find, &search)) {
+        return false;
     }
     struct arrival *arrival = (struct arrival *)search.found;
     struct match_key key = arrival->match.entry.key;

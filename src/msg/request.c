@@ -76,7 +76,7 @@ void request_follow(struct request *request, void (*follower)(void *argument), v
     request_observe(request, follower, argument);
 }
 
-static bool is_settled(void *request) {
+bool request_is_settled(void *request) {
     return ((struct request *)request)->phase != REQUEST_PENDING;
 }
 
@@ -87,7 +87,7 @@ bool request_is_near(void *request) {
 
 void request_wait(struct request *request) {
     if (request->phase == REQUEST_PENDING)
-        wait_until_near(is_settled, request_is_near, request);
+        wait_until_near(request_is_settled, request_is_near, request);
 }
 
 enum error request_peek(struct request *request, struct status *status) {

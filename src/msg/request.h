@@ -81,6 +81,8 @@ static inline bool request_is_persistent(const struct request *request) {
     return request->class->start != NULL;
 }
 
+/* For the wait routine. */
+bool request_is_settled(void *request);
 bool request_is_near(void *request);
 
 /* Returns when the request is no longer pending. */

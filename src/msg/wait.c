@@ -132,20 +132,26 @@ int wait_glances(void) {
     return sharing_core || lock_has_threads ? 1 : FIRST_SPINS;
 }
 
-NOINLINE void wait_test(void) {
+static NOINLINE void rest_after_test(void) {
     static unsigned idle_tests;
-    if (unlikely(!own_seat))
-        return;
-    int polls = 0;
-    while (polls < POLLS_PER_TEST && poll())
-        polls++;
-    if (polls || fetch_stalled())
-        return;
     if (unlikely(++idle_tests % TESTS_PER_LOOKOUT == 0))
         lookout_look();
     /* Threads may be testing on one core. */
     if (crowded || (lock_has_threads && idle_tests % TESTS_PER_YIELD == 0))
         yield();
+}
+
+/* It stops as soon as it may, since a look at the next slot of a ring is a cache miss. */
+NOINLINE bool wait_test_for(bool (*ready)(void *argument), void *argument) {
+    if (unlikely(!own_seat))
+        return false;
+    int polls = 0;
+    for (; polls < POLLS_PER_TEST && poll(); polls++)
+        if (ready && ready(argument))
+            return true;
+    if (!polls && !fetch_stalled())
+        rest_after_test();
+    return ready && ready(argument);
 }
 
 struct waiter {

@@ -15,8 +15,13 @@ bool wait_poll(void);
 /* Takes in what has arrived, and runs no hook. */
 void wait_poll_network(void);
 
-/* For a call that tests and may find nothing: polls, and gives up the core if others need it. */
-void wait_test(void);
+/* For a call that tests and may find nothing: polls, and gives up the core if others need it.
+ * Returns ready(argument). */
+bool wait_test_for(bool (*ready)(void *argument), void *argument);
+
+static inline void wait_test(void) {
+    wait_test_for(NULL, NULL);
+}
 
 /* Makes progress until ready(argument): spins, then yields, then sleeps until woken. */
 void wait_until(bool (*ready)(void *argument), void *argument);

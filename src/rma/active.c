@@ -184,9 +184,7 @@ enum error epoch_test(struct window *window, bool *ended) {
     if (unlikely(!window->exposed))
         return not_exposed();
     struct count completes = completes_of(window);
-    if (!count_has_reached(&completes))
-        wait_test();
-    *ended = count_has_reached(&completes);
+    *ended = count_has_reached(&completes) || wait_test_for(count_has_reached, &completes);
     window->exposed = !*ended;
     return ERROR_NONE;
 }
