@@ -7,6 +7,14 @@ test_runs_every_kernel() {
     assert_count "$OUT" '^\| (halo|struct|persistent alltoallw) \| 1,000 B \| 2 \| [0-9]' 3
 }
 
+test_hot_paths_keep_to_their_instruction_budgets() {
+    run python3 -B "$SOURCE/bench/instructions.py" --build "$BUILD"
+    # shellcheck disable=SC2154 # run sets it
+    ((status != 77)) || skip "$(cat "$OUT")"
+    assert_success
+    assert_count "$OUT" '^(init|send|barrier|match_among_10000) +[1-9][0-9]+ +[0-9]+$' 4
+}
+
 # result NAME SIZE MEDIANS: a line as run.py saves it.
 result() {
     echo '{"case": {"place": "2 ranks", "family": "messages", "name": "'"$1"'", "size": '"$2"',' \
