@@ -2,13 +2,25 @@
 #include "boot/boot.h"
 #include "coll/blocks.h"
 #include "coll/plan.h"
+#include "msg/wire.h"
 
 enum {
     FEW_RANKS = 32,
     SHORT_BLOCK = 256,
     PEERS_IN_FLIGHT = 32,
+    LIGHT_BLOCK = 4 << 10,
+    HEAVY_WEIGHT = 4,
     STAGING = 4 << 20, /* the most that an exchange in place copies aside, if blocks allow */
 };
+
+/* An unread long block holds a chunk of our shared memory, with which a large host is sparing. */
+static inline int weight_in_flight(const struct team *all, int partner, int64_t given,
+                                   int64_t taken) {
+    if (unlikely(boot_job.segment->plan.local_count > SEGMENT_FEW_RANKS) && given > LIGHT_BLOCK &&
+        wire_peer(all->context, partner)->route == ROUTE_SHM)
+        return HEAVY_WEIGHT;
+    return given || taken;
+}
 
 /* In turn t, ranks whose numbers add up to t swap their blocks. Since all go through the turns in
  * order, each may wait wherever it likes. */
@@ -17,8 +29,6 @@ static void pairwise(struct schedule *schedule, const struct coll_data *in,
     const struct team *all = &schedule->all;
     bool between = context_is_inter(all->context);
     int turns = (int)max64(all->size, all->context->group->size), in_flight = 0;
-    /* An unread long block holds a chunk of our shared memory, which a large host must spare. */
-    int long_weight = boot_job.segment->plan.local_count > SEGMENT_FEW_RANKS ? 4 : 1;
     int64_t longest = 0, total = 0, staged = 0;
     for (int i = 0; in == out && i < all->size; i++) {
         longest = max64(longest, blocks_at(out, i).size);
@@ -46,7 +56,7 @@ static void pairwise(struct schedule *schedule, const struct coll_data *in,
             schedule_receive(schedule, all, partner, taken);
         if (given.size)
             schedule_send(schedule, all, partner, given);
-        in_flight += given.size > SEGMENT_CHUNK_SIZE / 4 ? long_weight : taken.size || given.size;
+        in_flight += weight_in_flight(all, partner, given.size, taken.size);
     }
     if (!between)
         schedule_copy(schedule, blocks_at(out, all->rank), blocks_at(in, all->rank));

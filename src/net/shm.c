@@ -9,9 +9,9 @@
 #include "net/doorbell.h"
 
 enum {
-    ALWAYS_WATCHED = 8, /* polling so few idle rings costs less than the inbox would */
-    SWEEP_PERIOD = 1 << 12,
-    WRITE_AHEAD = 3, /* slots */
+    ALWAYS_WATCHED = 8,     /* polling so few idle rings costs less than the inbox would */
+    SWEEP_PERIOD = 1 << 15, /* looks at a ring, so that many idle rings are let go as soon as few */
+    WRITE_AHEAD = 3,        /* slots */
     FETCH_AHEAD = 6 << 10,
     PIECES_PER_FLUSH = 32, /* then the other direction and other peers get a turn */
 };
@@ -23,7 +23,7 @@ static char *chunks; /* of all the host's ranks */
 static uint64_t own_chunks;
 static struct peer **watched;
 static int watched_count;
-static unsigned polls;
+static int looks;
 
 void shm_start(void) {
     struct segment *segment = boot_job.segment;
@@ -234,6 +234,7 @@ static COLD void read_inbox(void) {
 /* Stops watching idle rings, in two steps a sweep apart: a writer may have seen the old flag just
  * before its slot became visible. The release follows our read of next_in_inbox. */
 static COLD void sweep(void) {
+    looks = 0;
     for (int i = watched_count - 1; i >= 0; i--) {
         struct shm_link *link = &watched[i]->shm;
         if (link->in.count != link->swept_count || ring_peek(&link->in)) {
@@ -255,7 +256,7 @@ bool shm_poll(packet_handler *handler) {
     for (int i = 0; i < watched_count; i++)
         received |= receive(watched[i], handler);
     if (unlikely(watched_count > inject_lower(ALWAYS_WATCHED, 0)) &&
-        ++polls % inject_lower(SWEEP_PERIOD, 256) == 0)
+        (looks += watched_count) >= inject_lower(SWEEP_PERIOD, 2048))
         sweep();
     return received;
 }

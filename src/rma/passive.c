@@ -155,9 +155,16 @@ enum error epoch_unlock(int rank, struct window *window) {
     return epoch_outcome(window);
 }
 
+/* Each rank starts with itself, so that ranks which lock all at once do not meet on every line. */
+static inline struct sharer *sharer_in_turn(const struct window *window, int turn) {
+    int position = (int)(window->self - window->sharers) + turn;
+    return &window
+                ->sharers[position - (position < window->sharer_count ? 0 : window->sharer_count)];
+}
+
 static void unlock_sharers(struct window *window, int count) {
     for (int i = 0; i < count; i++)
-        unlock_sharer(window, &window->sharers[i]);
+        unlock_sharer(window, sharer_in_turn(window, i));
 }
 
 /* It holds none while it waits for one, since that one's holder may want another. */
@@ -165,7 +172,7 @@ static void lock_sharers(struct window *window) {
     if (unlikely(!list_is_empty(&promises)))
         keep_promise();
     for (int held = 0; held < window->sharer_count;) {
-        struct sharer *sharer = &window->sharers[held];
+        struct sharer *sharer = sharer_in_turn(window, held);
         if (try_politely(sharer->control, false)) {
             held++;
             continue;
