@@ -9,14 +9,20 @@
 #include "net/doorbell.h"
 #include "net/shuttles.h"
 
-_Static_assert(2 * sizeof(struct sheet) <= SEGMENT_BOARD_SIZE, "a sheet and its twin's fit");
+_Static_assert(sizeof(struct sheet) == SEGMENT_SHEET_SIZE &&
+                   2 * sizeof(struct margin) <= SEGMENT_BOARD_SIZE,
+               "a sheet, its twin and their margins fit");
 
 /* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space, or
  * FIRST_SHUTTLE + a shuttle's number. */
 enum { PLACE_BITS = 14, FIRST_SHUTTLE = (1 << PLACE_BITS) - 2 * BOARD_SHUTTLES, WORLD_SHEET = 0 };
 
 static struct sheet *own_sheet(int index) {
-    return segment_board(boot_job.segment, boot_job.place.local, index);
+    return segment_sheet(boot_job.segment, boot_job.place.local, index);
+}
+
+static struct sheet *twin_of(struct sheet *sheet) {
+    return sheet + (size_t)SEGMENT_BOARDS * boot_job.segment->plan.local_count;
 }
 
 /* The acquire pairs with the release in board_close. */
@@ -26,8 +32,8 @@ int board_take_sheet(int team_size) {
         if (atomic_load_explicit(&sheet->users, memory_order_acquire))
             continue;
         memset(sheet, 0, offsetof(struct sheet, users));
-        if (atomic_load_explicit(&sheet[1].finished, memory_order_relaxed))
-            memset(sheet + 1, 0, offsetof(struct sheet, users));
+        if (atomic_load_explicit(&twin_of(sheet)->finished, memory_order_relaxed))
+            memset(twin_of(sheet), 0, offsetof(struct sheet, users));
         atomic_store_explicit(&sheet->users, team_size, memory_order_relaxed);
         return index;
     }
@@ -59,9 +65,10 @@ struct board *board_open(const struct team *host, const int *indexes) {
     for (int i = 0; i < host->size; i++) {
         int rank = team_context_rank(host, i);
         int local = segment_place(segment, group_process(host->context->group, rank)).local;
-        board->members[i] =
-            (struct member){segment_board(segment, local, indexes ? indexes[i] : WORLD_SHEET),
-                            segment_seat(segment, local), rank};
+        int index = indexes ? indexes[i] : WORLD_SHEET;
+        board->members[i] = (struct member){segment_sheet(segment, local, index),
+                                            segment_board(segment, local, index),
+                                            segment_seat(segment, local), rank};
     }
     board->own = board->members[board->rank].sheet;
     board->waits = true;
@@ -72,9 +79,10 @@ struct board *board_open_twin(struct board *board) {
     struct board *twin = make_board(board->context, board->size, board->rank);
     for (int i = 0; i < board->size; i++) {
         twin->members[i] = board->members[i];
-        twin->members[i].sheet++;
+        twin->members[i].sheet = twin_of(board->members[i].sheet);
+        twin->members[i].margin++;
     }
-    twin->own = board->own + 1;
+    twin->own = twin_of(board->own);
     return board->twin = twin;
 }
 
@@ -104,7 +112,8 @@ static inline struct cell *cell_of(const struct board *board, int member) {
 }
 
 static inline char *shuttle_at(const struct board *board, size_t place) {
-    return board->members[(place - FIRST_SHUTTLE) % 2].sheet->shuttles[(place - FIRST_SHUTTLE) / 2];
+    return board->members[(place - FIRST_SHUTTLE) % 2]
+        .margin->shuttles[(place - FIRST_SHUTTLE) / 2];
 }
 
 struct watch {
@@ -176,7 +185,7 @@ static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
     board->cursor = start + length;
     board->spans[board->step % BOARD_CELLS] = (struct span){start, board->cursor};
     board->place = 1 + start / CACHE_LINE;
-    return board->own->space + start;
+    return board->members[board->rank].margin->space + start;
 }
 
 char *board_reserve(struct board *board, int64_t length) {
@@ -270,7 +279,7 @@ const char *board_data(const struct board *board, int member) {
     size_t place = place_of(board, member);
     if (unlikely(place >= FIRST_SHUTTLE))
         return shuttle_at(board, place);
-    return place ? board->members[member].sheet->space + (place - 1) * CACHE_LINE
+    return place ? board->members[member].margin->space + (place - 1) * CACHE_LINE
                  : cell_of(board, member)->bytes;
 }
 

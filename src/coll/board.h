@@ -35,13 +35,19 @@ struct sheet {
     alignas(2 * CACHE_LINE) atomic_uint_least64_t finished; /* its owner is past this step */
     alignas(2 * CACHE_LINE) atomic_int users;               /* members that may still read it */
     atomic_int starving; /* on the first member's: members that wait for room */
-    alignas(4096) char space[BOARD_SPACE];
+};
+
+/* A sheet's room for long posts. It lies apart, so that the sheets of many ranks share pages and
+ * page tables, and their cells of one step fall in different sets of a cache. */
+struct margin {
+    char space[BOARD_SPACE];
     /* On a board of two, these go to whoever has read them, as in net/shuttles.h. */
     char shuttles[BOARD_SHUTTLES][BOARD_SHUTTLE];
 };
 
 struct member {
     struct sheet *sheet;
+    struct margin *margin;
     struct seat *seat;
     int rank; /* in the context */
 };

@@ -40,6 +40,8 @@ static void lay_out(struct segment *layout) {
     layout->cards_at = append(layout, cards * card_size(plan->max_local_count), 8);
     layout->seats_at = append(layout, ranks * sizeof(struct seat), alignof(struct seat));
     layout->statements_at = append(layout, ranks * sizeof(struct statement), CACHE_LINE);
+    layout->sheets_at =
+        append(layout, 2 * sharers * SEGMENT_BOARDS * SEGMENT_SHEET_SIZE, 2 * CACHE_LINE);
     layout->rings_at = append(layout, ranks * ranks * layout->ring_size, PAGE);
     layout->chunks_at = append(layout, ranks * chunk_bytes(plan), PAGE);
     layout->controls_at = append(layout, ranks * SEGMENT_CONTROLS * control_bytes(plan), PAGE);
@@ -179,6 +181,11 @@ void *segment_chunks(struct segment *segment, int owner) {
 void *segment_control(struct segment *segment, int owner, int index) {
     int64_t position = (int64_t)index * segment->plan.local_count + owner;
     return element(segment, segment->controls_at, position, control_bytes(&segment->plan));
+}
+
+void *segment_sheet(struct segment *segment, int owner, int index) {
+    int64_t position = (int64_t)index * segment->plan.local_count + owner;
+    return element(segment, segment->sheets_at, position, SEGMENT_SHEET_SIZE);
 }
 
 void *segment_board(struct segment *segment, int owner, int index) {

@@ -72,7 +72,8 @@ enum {
     SEGMENT_SHARED_CHUNKS = 32,         /* a rank owns these, and one more for each local rank */
     SEGMENT_SHUTTLE_SPACE = 1280 << 10, /* per rank, before its chunks */
     SEGMENT_BOARDS = 16,                /* per rank */
-    SEGMENT_BOARD_SIZE = 2 * (512 + 256 + 8) << 10,
+    SEGMENT_BOARD_SIZE = 2 * (512 + 256) << 10,
+    SEGMENT_SHEET_SIZE = 68 * CACHE_LINE, /* two for each board: all first ones, then their twins */
 };
 
 /* What a host's ranks know of each other under a foreign launcher. */
@@ -89,7 +90,7 @@ struct segment {
     uint64_t size;
     uint64_t ring_size;
     uint64_t runs_at, cards_at, seats_at, rings_at, chunks_at, boards_at, controls_at;
-    uint64_t statements_at, locals_at, firsts_at;
+    uint64_t sheets_at, statements_at, locals_at, firsts_at;
     atomic_uint question;                                 /* see job/statement.h */
     alignas(2 * CACHE_LINE) atomic_int sleepers;          /* ranks whose seat is not SEAT_AWAKE */
     alignas(2 * CACHE_LINE) atomic_int_least64_t annexed; /* bytes given out after its end */
@@ -129,4 +130,5 @@ struct statement *segment_statement(struct segment *segment, int local);
 void *segment_ring(struct segment *segment, int reader, int writer);
 void *segment_chunks(struct segment *segment, int owner);
 void *segment_control(struct segment *segment, int owner, int index);
+void *segment_sheet(struct segment *segment, int owner, int index);
 void *segment_board(struct segment *segment, int owner, int index);

@@ -25,9 +25,10 @@ test_memory_of_256_ranks() {
     (($(getconf PAGESIZE) == 4096)) || skip "the limits are for pages of 4 KiB"
     ! grep -qsE '\[(always|within_size|force)\]' /sys/kernel/mm/transparent_hugepage/shmem_enabled ||
         skip "shared memory has huge pages here"
-    run mpiexec -n 256 "$PROGRAMS/footprint" 8 4096
+    run nice mpiexec -n 256 "$PROGRAMS/footprint" 8 4096
     assert_success
-    local shared
-    read -r _ shared <"$OUT"
+    local private shared
+    read -r private shared <"$OUT"
+    ((private < 1024)) || fail "an idle rank has $private KiB of its own"
     ((shared <= 4096)) || fail "the all-to-alls left $shared KiB of shared memory per rank"
 }
