@@ -2,6 +2,7 @@
 """Prints what a rank costs as its job grows: real ranks under a real Slurm, all on this machine.
 
 Each job starts, does one allreduce and ends. Figures per rank are means.
+With --memory it prints the memory of ranks on one host instead, which needs no Slurm.
 """
 
 import argparse
@@ -37,12 +38,15 @@ COLUMNS = (
     "Ranks",
     "Hosts",
     "CPU per rank, ms",
+    "Of that before main, ms",
     "Private memory per rank, KiB",
     "Wire-up bytes per rank",
     "PMI calls per host",
     "Start to end, s",
     "Machine's memory, MiB",
 )
+BLOCKS = (8, 4096, 16384, 100000)
+MEMORY_COLUMNS = ("Ranks", "Block, bytes", "Private per idle rank, KiB", "Shared per rank, KiB")
 
 
 class Failed(Exception):
@@ -121,18 +125,34 @@ def measure(ranks: int, hosts: int, options: argparse.Namespace) -> list[str]:
         outcome = run_job([*user, patience, *srun, "program", "report"], options.timeout)
     if len(outcome.costs) != ranks:
         raise Failed(f"only {len(outcome.costs)} ranks reported")
-    cpu, memory, wire, calls = map(statistics.fmean, zip(*outcome.costs, strict=True))
-    cells = [f"{ranks:,}", str(hosts), figure(cpu / 1000), figure(memory)]
+    cpu, loading, memory, wire, calls = map(statistics.fmean, zip(*outcome.costs, strict=True))
+    cells = [f"{ranks:,}", str(hosts), figure(cpu / 1000), figure(loading / 1000), figure(memory)]
     cells += ["" if options.mpi == "pmix" else figure(wire)]  # libpmix's own calls pass us by
     cells += [figure(calls * ranks / hosts) if calls else "", figure(outcome.seconds)]
     return [*cells, figure((memory_before - outcome.least_memory) / MIB)]
+
+
+def print_memory(build: Path, sizes: Sequence[int]) -> None:
+    tests = HERE.parent / "tests"
+    print_cells(MEMORY_COLUMNS)
+    print_cells(["---:"] * len(MEMORY_COLUMNS))
+    with tempfile.TemporaryDirectory() as folder:
+        program, source = f"{folder}/footprint", tests / "programs/footprint.c"
+        compiler = [str(build / "bin/mpicc"), "-O2", f"-I{tests}/support"]
+        subprocess.run([*compiler, str(source), "-o", program], check=True)
+        for ranks in sizes:
+            for block in BLOCKS:
+                command = [str(build / "bin/mpiexec"), "-n", str(ranks), program, str(block)]
+                cells = map(int, subprocess.check_output(command).split())
+                print_cells([f"{number:,}" for number in (ranks, block, *cells)])
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--build", type=Path, default=HERE.parent / "build", help="Muster's build folder")
-    add("--ranks", type=int, nargs="+", default=[64, 256, 1024, 4096, 20480], metavar="N")
+    add("--ranks", type=int, nargs="+", metavar="N", help="the sizes of the jobs")
+    add("--memory", action="store_true", help="memory on one host, after all-to-alls")
     add("--mpi", choices=("pmi2", "pmix", "none"), default="pmi2", help="srun's option")
     add("--timeout", type=int, default=900, help="seconds for one job (default 900)")
     return parser.parse_args()
@@ -140,10 +160,13 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_options()
+    if options.memory:
+        print_memory(options.build, options.ranks or [16, 256])
+        return 0
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
     print_cells(COLUMNS)
     print_cells(["---:"] * len(COLUMNS))
-    for wanted in sorted(options.ranks):
+    for wanted in sorted(options.ranks or [64, 256, 1024, 4096, 20480]):
         room, reason = most_hosts()
         hosts = min(max(2, -(-wanted // RANKS_PER_HOST)), room)
         ranks = min(wanted, hosts * RANKS_PER_HOST)

@@ -1,5 +1,5 @@
 /* Starts, does one allreduce and ends. With an argument, each rank then prints what that cost it:
- * CPU microseconds, KiB of private memory, bytes of wire-up, and PMI calls.
+ * CPU microseconds in all and before main, KiB of private memory, bytes of wire-up, and PMI calls.
  *
  * The library's calls of send and recv arrive here, since the program exports both. */
 #include <mpi.h>
@@ -42,6 +42,7 @@ static long private_kibibytes(void) {
 }
 
 int main(int argc, char **argv) {
+    long loading = (long)clock();
     const char *server = getenv("PMI_FD");
     int rank = 0, size = 0;
     long sum = 0;
@@ -55,6 +56,6 @@ int main(int argc, char **argv) {
     long memory = argc > 1 ? private_kibibytes() : 0;
     MPI_Finalize();
     if (argc > 1)
-        printf("%ld %ld %ld %ld\n", (long)clock(), memory, bytes, pmi_calls);
+        printf("%ld %ld %ld %ld %ld\n", (long)clock(), loading, memory, bytes, pmi_calls);
     return 0;
 }

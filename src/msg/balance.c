@@ -46,6 +46,7 @@ void balance_consider(int64_t now) {
     static int64_t next_look;
     if (now < next_look)
         return;
+    if (next_look) /* a job that is just starting has no pattern yet, and may soon be over */
+        look_for_room();
     next_look = now + boot_job.segment->plan.local_count * PERIOD_PER_RANK;
-    look_for_room();
 }
