@@ -304,15 +304,19 @@ static void pieces(void) {
     use_type(type, count);
 }
 
-/* A type that is built by adding one member at a time. */
+/* A type that is built by adding one member at a time, first at its front and then at its end. */
 static void nesting(void) {
     MPI_Datatype type;
-    MPI_Type_dup(MPI_INT, &type);
-    for (int i = 1; i < count; i++) {
-        MPI_Datatype members[] = {type, MPI_INT};
-        MPI_Type_create_struct(2, (int[]){1, 1}, (MPI_Aint[]){0, place_of(i) * (MPI_Aint)sizeof i},
-                               members, &type);
-        MPI_Type_free(&members[0]);
+    MPI_Type_contiguous(0, MPI_INT, &type);
+    for (int i = 0; i < count; i++) {
+        bool at_end = i >= count / 2;
+        MPI_Datatype old = type, members[2];
+        MPI_Aint places[2] = {0};
+        members[!at_end] = old;
+        members[at_end] = MPI_INT;
+        places[at_end] = place_of(at_end ? i : count / 2 - 1 - i) * (MPI_Aint)sizeof(int);
+        MPI_Type_create_struct(2, (int[]){1, 1}, places, members, &type);
+        MPI_Type_free(&old);
     }
     use_type(type, count);
 }
