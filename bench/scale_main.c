@@ -5,9 +5,10 @@
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <time.h>
+
+#include "../tests/support/footprint.h"
 
 static int pmi_fd = -1;
 static long bytes, pmi_calls;
@@ -26,19 +27,6 @@ ssize_t recv(int fd, void *buffer, size_t size, int flags) {
     ssize_t got = recvfrom(fd, buffer, size, flags, NULL, NULL);
     bytes += got > 0 ? got : 0;
     return got;
-}
-
-/* Anonymous pages and page tables. */
-static long private_kibibytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    long total = 0;
-    while (status && fgets(line, sizeof line, status))
-        if (strncmp(line, "RssAnon:", 8) == 0 || strncmp(line, "VmPTE:", 6) == 0)
-            total += strtol(line + strcspn(line, "\t"), NULL, 10);
-    if (status)
-        fclose(status);
-    return total;
 }
 
 int main(int argc, char **argv) {

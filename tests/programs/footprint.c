@@ -6,21 +6,9 @@
 #include <unistd.h>
 
 #include "check.h"
+#include "footprint.h"
 
 enum { LONGEST_APART = 16 << 10 };
-
-/* Anonymous pages and page tables. */
-static long private_kibibytes(void) {
-    FILE *status = fopen("/proc/self/status", "r");
-    char line[256];
-    long total = 0;
-    CHECK(status);
-    while (fgets(line, sizeof line, status))
-        if (strncmp(line, "RssAnon:", 8) == 0 || strncmp(line, "VmPTE:", 6) == 0)
-            total += strtol(line + strcspn(line, "\t"), NULL, 10);
-    fclose(status);
-    return total;
-}
 
 /* The pages that the host segment's file holds. */
 static long shared_kibibytes(void) {
@@ -64,6 +52,7 @@ int main(int argc, char **argv) {
     check_start();
     MPI_Barrier(MPI_COMM_WORLD);
     long idle = private_kibibytes();
+    CHECK(idle > 0);
     MPI_Allreduce(MPI_IN_PLACE, &idle, 1, MPI_LONG, MPI_MAX, MPI_COMM_WORLD);
     for (int i = 1; i < argc; i++)
         exchange((int)strtol(argv[i], NULL, 10));
