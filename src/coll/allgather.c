@@ -144,10 +144,11 @@ FLATTEN enum error coll_allgather(const struct coll_data *in, const struct coll_
                                   struct context *context, struct coll_form form) {
     struct buffer own = blocks_in_place(in) ? blocks_at(out, context->rank) : blocks_whole(in);
     struct board *board = venue_of(context, form);
+    struct direct call;
     enum error error = DIRECT_DECLINED;
     if (board)
         error = direct_should_decline(own, form)
                     ? direct_decline(board, BOARD_EVERYONE)
-                    : schedule_on_board(direct_allgather(board, own, out), form);
+                    : schedule_on_board(direct_allgather(&call, board, own, out), form);
     return error == DIRECT_DECLINED ? by_messages(own, out, context, form) : error;
 }

@@ -116,10 +116,11 @@ FLATTEN enum error coll_alltoall(const struct coll_data *in, const struct coll_d
     if (blocks_in_place(in))
         in = out;
     struct board *board = out->counts ? NULL : venue_of(context, form);
+    struct direct call;
     enum error error = DIRECT_DECLINED;
     if (direct_can_divide(board))
         error = direct_should_decline(blocks_whole(in), form)
                     ? direct_decline(board, BOARD_EVERYONE)
-                    : schedule_on_board(direct_alltoall(board, in, out), form);
+                    : schedule_on_board(direct_alltoall(&call, board, in, out), form);
     return error == DIRECT_DECLINED ? by_messages(in, out, context, form) : error;
 }

@@ -15,8 +15,9 @@ static void barrier_within(struct schedule *schedule, const struct team *all) {
         return;
     }
     struct board *board = plan_board(schedule, &levels);
+    struct direct call;
     if (board)
-        schedule_direct(schedule, direct_barrier(board));
+        schedule_direct(schedule, direct_barrier(&call, board));
     else
         plan_team_reduce(schedule, &levels.host, nothing, NULL, 0);
     if (levels.leaders.rank != UNDEFINED)
@@ -40,6 +41,7 @@ static NOINLINE enum error barrier_by_messages(struct context *context, struct c
 
 enum error coll_barrier(struct context *context, struct coll_form form) {
     struct board *board = venue_of(context, form);
-    return board ? schedule_on_board(direct_barrier(board), form)
+    struct direct call;
+    return board ? schedule_on_board(direct_barrier(&call, board), form)
                  : barrier_by_messages(context, form);
 }

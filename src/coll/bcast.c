@@ -72,8 +72,9 @@ void plan_team_bcast(struct schedule *schedule, const struct team *team, struct 
 void plan_bcast_on_host(struct schedule *schedule, const struct levels *levels,
                         struct buffer bytes) {
     struct board *board = plan_board(schedule, levels);
+    struct direct call;
     if (board)
-        schedule_direct(schedule, direct_bcast(board, bytes, levels->leader));
+        schedule_direct(schedule, direct_bcast(&call, board, bytes, levels->leader));
     else
         plan_team_bcast(schedule, &levels->host, bytes, levels->leader);
 }
@@ -125,11 +126,12 @@ static COLD enum error bcast_declined(struct buffer data, int root, struct conte
 enum error coll_bcast(const struct coll_data *data, int root, struct context *context,
                       struct coll_form form) {
     struct board *board = venue_of(context, form);
+    struct direct call;
     if (!board)
         return bcast_by_messages(data, root, context, form);
     struct buffer whole = blocks_whole(data);
     enum error error = direct_should_decline(whole, form) && root == context->rank
                            ? direct_decline(board, root)
-                           : schedule_on_board(direct_bcast(board, whole, root), form);
+                           : schedule_on_board(direct_bcast(&call, board, whole, root), form);
     return unlikely(error == DIRECT_DECLINED) ? bcast_declined(whole, root, context) : error;
 }

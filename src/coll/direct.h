@@ -43,45 +43,74 @@ bool direct_alltoall_round(struct direct *call);
 bool direct_reduce_round(struct direct *call);
 bool direct_reduce_scatter_round(struct direct *call);
 
-static inline struct direct direct_barrier(struct board *board) {
-    return (struct direct){direct_barrier_round, board, .root = BOARD_EVERYONE};
+/* These fill in a call and return it. Clearing or copying all of one would show in a short call. */
+static inline struct direct *direct_begin(struct direct *call, bool (*round)(struct direct *call),
+                                          struct board *board, int root, struct buffer data) {
+    call->round = round;
+    call->board = board;
+    call->root = root;
+    call->data = data;
+    call->in = call->out = NULL;
+    call->reduction = NULL;
+    call->position = 0;
+    call->posted = call->collecting = call->done = call->mismatch.found = false;
+    return call;
 }
 
-static inline struct direct direct_bcast(struct board *board, struct buffer data, int root) {
-    return (struct direct){direct_bcast_round, board, root, .data = data};
+static inline struct direct *direct_barrier(struct direct *call, struct board *board) {
+    return direct_begin(call, direct_barrier_round, board, BOARD_EVERYONE, (struct buffer){0});
+}
+
+static inline struct direct *direct_bcast(struct direct *call, struct board *board,
+                                          struct buffer data, int root) {
+    return direct_begin(call, direct_bcast_round, board, root, data);
 }
 
 /* Only the root has in, whose blocks have one size. */
-static inline struct direct direct_scatter(struct board *board, const struct coll_data *in,
-                                           struct buffer out, int root) {
-    return (struct direct){direct_scatter_round, board, root, out, .in = in};
+static inline struct direct *direct_scatter(struct direct *call, struct board *board,
+                                            const struct coll_data *in, struct buffer out,
+                                            int root) {
+    direct_begin(call, direct_scatter_round, board, root, out)->in = in;
+    return call;
 }
 
-static inline struct direct direct_allgather(struct board *board, struct buffer in,
-                                             const struct coll_data *out) {
-    return (struct direct){direct_allgather_round, board, BOARD_EVERYONE, in, .out = out};
+static inline struct direct *direct_allgather(struct direct *call, struct board *board,
+                                              struct buffer in, const struct coll_data *out) {
+    direct_begin(call, direct_allgather_round, board, BOARD_EVERYONE, in)->out = out;
+    return call;
 }
 
 /* in and out have blocks of one size. They may be the same. */
-static inline struct direct direct_alltoall(struct board *board, const struct coll_data *in,
-                                            const struct coll_data *out) {
-    return (struct direct){direct_alltoall_round, board, BOARD_EVERYONE, .in = in, .out = out};
+static inline struct direct *direct_alltoall(struct direct *call, struct board *board,
+                                             const struct coll_data *in,
+                                             const struct coll_data *out) {
+    direct_begin(call, direct_alltoall_round, board, BOARD_EVERYONE, (struct buffer){0});
+    call->in = in;
+    call->out = out;
+    return call;
 }
 
 /* On packed data; out may be in. */
-static inline struct direct direct_reduce(struct board *board, const struct reduction *reduction,
-                                          struct buffer in, char *out, int root) {
-    return (struct direct){direct_reduce_round,    board,        root, in,
-                           .reduction = reduction, .result = out};
+static inline struct direct *direct_reduce(struct direct *call, struct board *board,
+                                           const struct reduction *reduction, struct buffer in,
+                                           char *out, int root) {
+    direct_begin(call, direct_reduce_round, board, root, in);
+    call->reduction = reduction;
+    call->result = out;
+    call->starts = NULL;
+    return call;
 }
 
 /* Member i gets the bytes from starts[i] up to starts[i + 1]. out does not overlap in. */
-static inline struct direct direct_reduce_scatter(struct board *board,
-                                                  const struct reduction *reduction,
-                                                  struct buffer in, char *out,
-                                                  const int64_t *starts) {
-    return (struct direct){direct_reduce_scatter_round, board,         BOARD_EVERYONE,  in,
-                           .reduction = reduction,      .result = out, .starts = starts};
+static inline struct direct *direct_reduce_scatter(struct direct *call, struct board *board,
+                                                   const struct reduction *reduction,
+                                                   struct buffer in, char *out,
+                                                   const int64_t *starts) {
+    direct_reduce(call, board, reduction, in, out, BOARD_EVERYONE);
+    call->round = direct_reduce_scatter_round;
+    call->starts = starts;
+    call->longest = 0;
+    return call;
 }
 
 /* Whether each member can have a part of one post. board may be NULL, here and below. */
@@ -118,12 +147,12 @@ static inline enum error direct_outcome(const struct direct *call) {
 }
 
 /* On a board that waits. */
-static ALWAYS_INLINE enum error direct_run(struct direct call) {
-    bool (*round)(struct direct *) = call.round;
+static ALWAYS_INLINE enum error direct_run(struct direct *call) {
+    bool (*round)(struct direct *) = call->round;
     do
-        round(&call);
-    while (unlikely(!call.done));
-    return direct_outcome(&call);
+        round(call);
+    while (unlikely(!call->done));
+    return direct_outcome(call);
 }
 
 /* On a board that does not: runs a call after those that were started before it. The call and

@@ -37,11 +37,11 @@ enum error direct_decline(struct board *board, int root) {
     return DIRECT_DECLINED;
 }
 
-bool direct_barrier_round(struct direct *call) {
+FLATTEN bool direct_barrier_round(struct direct *call) {
     return round_give(call, &call->data, 0, 0) && round_meet(call) && round_end(call, 0, 0);
 }
 
-bool direct_bcast_round(struct direct *call) {
+FLATTEN bool direct_bcast_round(struct direct *call) {
     struct board *board = call->board;
     bool is_root = board->rank == call->root;
     if (!is_root && !board_await(board, call->root))
@@ -58,7 +58,7 @@ bool direct_bcast_round(struct direct *call) {
     return round_end(call, length, total);
 }
 
-bool direct_allgather_round(struct direct *call) {
+FLATTEN bool direct_allgather_round(struct direct *call) {
     struct board *board = call->board;
     int64_t piece = round_piece(board), position = call->position;
     if (!call->posted) {
@@ -114,7 +114,7 @@ static inline void take_part(const struct direct *call, const struct buffer *to,
          length);
 }
 
-bool direct_scatter_round(struct direct *call) {
+FLATTEN bool direct_scatter_round(struct direct *call) {
     struct board *board = call->board;
     if (board->rank == call->root) {
         struct buffer own = blocks_at(call->in, board->rank);
@@ -133,7 +133,7 @@ bool direct_scatter_round(struct direct *call) {
     return round_end(call, length, total);
 }
 
-bool direct_alltoall_round(struct direct *call) {
+FLATTEN bool direct_alltoall_round(struct direct *call) {
     struct board *board = call->board;
     struct buffer own = blocks_at(call->in, board->rank);
     int64_t length = part_length(call, own.size);

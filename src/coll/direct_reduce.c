@@ -117,13 +117,9 @@ static NOINLINE bool reduce_long(struct direct *call) {
     return sliced ? reduce_in_slices(call, length) : reduce_whole(call, length);
 }
 
-bool direct_reduce_round(struct direct *call) {
-    if (likely(call->data.size <= BOARD_CELL_BYTES))
-        return reduce_whole(call, call->data.size);
-    struct direct copy = *call; /* so that a short call's stays in registers */
-    bool went_on = reduce_long(&copy);
-    *call = copy;
-    return went_on;
+FLATTEN bool direct_reduce_round(struct direct *call) {
+    return likely(call->data.size <= BOARD_CELL_BYTES) ? reduce_whole(call, call->data.size)
+                                                       : reduce_long(call);
 }
 
 bool direct_reduce_scatter_round(struct direct *call) {

@@ -113,15 +113,16 @@ enum error coll_gatherv(const struct coll_data *in, const struct coll_data *out,
 FLATTEN enum error coll_scatter(const struct coll_data *in, const struct coll_data *out, int root,
                                 struct context *context, struct coll_form form) {
     struct board *board = venue_of(context, form);
+    struct direct call;
     enum error error = DIRECT_DECLINED;
     if (direct_can_divide(board)) {
         bool is_root = context->rank == root;
         struct buffer own =
             is_root && blocks_in_place(out) ? blocks_at(in, root) : blocks_whole(out);
-        error =
-            is_root && direct_should_decline(blocks_whole(in), form)
-                ? direct_decline(board, root)
-                : schedule_on_board(direct_scatter(board, is_root ? in : NULL, own, root), form);
+        error = is_root && direct_should_decline(blocks_whole(in), form)
+                    ? direct_decline(board, root)
+                    : schedule_on_board(
+                          direct_scatter(&call, board, is_root ? in : NULL, own, root), form);
     }
     return error == DIRECT_DECLINED
                ? run((struct flow){NULL, false, out, in, root}, true, context, form)

@@ -20,9 +20,10 @@ static struct buffer reduce_on_host(struct schedule *schedule, const struct leve
     if (!out && levels->host.rank == levels->leader)
         out = schedule_scratch(schedule, in.size);
     struct board *board = plan_board(schedule, levels);
+    struct direct call;
     if (direct_can_reduce(board, &schedule->reduction))
         schedule_direct(schedule,
-                        direct_reduce(board, &schedule->reduction, in, out, levels->leader));
+                        direct_reduce(&call, board, &schedule->reduction, in, out, levels->leader));
     else
         plan_team_reduce(schedule, &levels->host, in, out, levels->leader);
     return buffer_of_bytes(out, in.size);
@@ -82,13 +83,14 @@ static void reduce_between(struct schedule *schedule, const struct coll_operands
 
 static void reduce_within(struct schedule *schedule, const struct coll_operands *operands, int root,
                           struct board *board) {
+    struct direct call;
     bool collects = root == BOARD_EVERYONE || root == schedule->all.rank;
     struct buffer out = collects ? operands_out(operands, operands->count) : (struct buffer){0};
     struct buffer in = schedule_packed(schedule, operands_in(operands, operands->count));
     struct buffer result = schedule_room_for(schedule, out);
     if (board)
-        schedule_direct(schedule,
-                        direct_reduce(board, &schedule->reduction, in, result.address, root));
+        schedule_direct(
+            schedule, direct_reduce(&call, board, &schedule->reduction, in, result.address, root));
     else if (root == BOARD_EVERYONE)
         plan_allreduce(schedule, &schedule->all, in, result.address);
     else
@@ -117,14 +119,15 @@ static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int
     if (unlikely(error))
         return error;
     struct board *board = venue_of(context, form);
+    struct direct call;
     if (unlikely(!direct_can_reduce(board, &reduction)))
         return reduce_by_schedule(operands, root, context, form, &reduction, NULL);
     struct buffer in = operands_in(operands, operands->count);
     if (unlikely(in.type))
         return reduce_by_schedule(operands, root, context, form, &reduction, board);
-    return schedule_on_board(
-        direct_reduce(board, &reduction, in, operands_out(operands, operands->count).address, root),
-        form);
+    return schedule_on_board(direct_reduce(&call, board, &reduction, in,
+                                           operands_out(operands, operands->count).address, root),
+                             form);
 }
 
 enum error coll_reduce(const struct coll_operands *operands, int root, struct context *context,

@@ -42,6 +42,7 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
     if (error)
         return error;
     struct board *board = venue_of(context, form);
+    struct direct call;
     struct schedule *schedule = schedule_begin(context, form, &reduction);
     int size = context->group->size, rank = context->rank;
     int64_t *starts = (void *)schedule_scratch(schedule, (size + 1) * (int64_t)sizeof *starts);
@@ -60,8 +61,8 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
                                : schedule_room_for(schedule, out);
     int few = team_is_crowded(context) ? FEW_RANKS_CROWDED : FEW_RANKS;
     if (direct_can_divide(board) && reduction.kernel)
-        schedule_direct(schedule,
-                        direct_reduce_scatter(board, &reduction, in, result.address, starts));
+        schedule_direct(
+            schedule, direct_reduce_scatter(&call, board, &reduction, in, result.address, starts));
     else if (context_is_inter(context) || (size > few && in.size <= SHORT_TOTAL) ||
              (reduction.kernel && longest > in.size / size * LOPSIDED))
         keep_own_block(schedule, in, result, starts[rank]);

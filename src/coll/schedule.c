@@ -199,17 +199,17 @@ static const struct coll_data *keep_blocks(struct schedule *schedule,
     return kept;
 }
 
-void schedule_direct(struct schedule *schedule, struct direct call) {
+void schedule_direct(struct schedule *schedule, struct direct *call) {
     if (schedule_is_blocking(schedule)) {
         note(schedule, direct_run(call));
         return;
     }
-    struct direct *kept = (void *)schedule_scratch(schedule, sizeof call);
-    *kept = call;
-    kept->in = keep_blocks(schedule, call.in);
-    kept->out = keep_blocks(schedule, call.out);
+    struct direct *kept = (void *)schedule_scratch(schedule, sizeof *call);
+    *kept = *call;
+    kept->in = keep_blocks(schedule, call->in);
+    kept->out = keep_blocks(schedule, call->out);
     kept->reduction = &schedule->reduction;
-    add(schedule, STEP_DIRECT, call.data)->call = kept;
+    add(schedule, STEP_DIRECT, call->data)->call = kept;
     schedule_await_all(schedule);
 }
 
@@ -413,8 +413,8 @@ enum error schedule_end(struct schedule *schedule) {
     return error;
 }
 
-NOINLINE FLATTEN enum error schedule_only(struct direct call, struct coll_form form) {
-    struct schedule *schedule = schedule_begin_on_board(call.board, form, call.reduction);
+NOINLINE FLATTEN enum error schedule_only(struct direct *call, struct coll_form form) {
+    struct schedule *schedule = schedule_begin_on_board(call->board, form, call->reduction);
     schedule_direct(schedule, call);
     return schedule_end(schedule);
 }

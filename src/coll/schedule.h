@@ -80,7 +80,7 @@ void schedule_fold(struct schedule *schedule, char *out, const char *const *part
                    int64_t length);
 
 /* Takes part in a collective on a board, and awaits that. */
-void schedule_direct(struct schedule *schedule, struct direct call);
+void schedule_direct(struct schedule *schedule, struct direct *call);
 
 /* Sends and receives, and awaits everything. */
 void schedule_exchange(struct schedule *schedule, const struct team *team, int to,
@@ -93,10 +93,10 @@ static inline struct schedule *schedule_begin_on_board(const struct board *board
     return schedule_begin_on(team_aside(board->context), form, reduction);
 }
 
-enum error schedule_only(struct direct call, struct coll_form form);
+enum error schedule_only(struct direct *call, struct coll_form form);
 
 /* The whole of a collective that needs nothing but its board. */
-static ALWAYS_INLINE enum error schedule_on_board(struct direct call, struct coll_form form) {
+static ALWAYS_INLINE enum error schedule_on_board(struct direct *call, struct coll_form form) {
     return form.request ? schedule_only(call, form) : direct_run(call);
 }
 
