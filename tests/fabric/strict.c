@@ -62,7 +62,7 @@ struct region {
     size_t length, locked;
     uint64_t access;
     bool is_bound, is_enabled;
-    int users;
+    int users, device;
 };
 
 static struct posted {
@@ -120,10 +120,15 @@ static ssize_t end_call(ssize_t result) {
 
 /* ---- Registration ---- */
 
-static void copy_by_driver(void *to, const void *from, size_t length) {
-    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    int (*copy)(void *, const void *, size_t) = driver ? dlsym(driver, "cuMemcpy") : NULL;
-    DEMAND(copy && copy(to, from, length) == 0);
+static void copy_by_driver(int device, void *to, const void *from, size_t length) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), *context = NULL;
+    DEMAND(driver);
+    int (*retain)(void **, int) = dlsym(driver, "cuDevicePrimaryCtxRetain");
+    int (*push)(void *) = dlsym(driver, "cuCtxPushCurrent_v2");
+    int (*copy)(void *, const void *, size_t) = dlsym(driver, "cuMemcpy");
+    int (*pop)(void **) = dlsym(driver, "cuCtxPopCurrent_v2");
+    DEMAND(!retain(&context, device) && !push(context) && !copy(to, from, length) &&
+           !pop(&context));
 }
 
 static int close_region(struct fid *fid) {
@@ -132,7 +137,7 @@ static int close_region(struct fid *fid) {
     begin_call();
     fi_close(&region->real->fid);
     if (region->shadow && region->access & FI_READ)
-        copy_by_driver(region->start, region->shadow, region->length);
+        copy_by_driver(region->device, region->start, region->shadow, region->length);
     free(region->shadow);
     locked -= region->locked;
     regions--;
@@ -180,9 +185,10 @@ static int make_region(struct fid *domain, const struct fi_mr_attr *wish, uint64
                               .start = start,
                               .length = length,
                               .locked = span,
-                              .access = wish->access};
+                              .access = wish->access,
+                              .device = wish->device.cuda};
     if (is_on_device)
-        copy_by_driver(region->shadow = malloc(length), start, length);
+        copy_by_driver(region->device, region->shadow = malloc(length), start, length);
     struct iovec memory = {is_on_device ? region->shadow : start, length};
     struct fi_mr_attr own = {.mr_iov = &memory, .iov_count = 1, .access = wish->access};
     begin_call();

@@ -6,11 +6,11 @@
 #include <signal.h>
 
 #include "absence.h"
+#include "meter.h"
 
 enum { COUNT = 250000, LEAVING_MESSAGES = 24, LEAVING_COUNT = 15000 };
 
 static int out[COUNT], in[COUNT], shown[COUNT];
-static MPI_T_pvar_session session;
 
 struct process {
     void (*handlers[NSIG])(int);
@@ -45,21 +45,6 @@ static void start_as_a_guest(void) {
     CHECK_EQUAL(after.variables, before.variables);
 }
 
-static MPI_T_pvar_handle start_meter(const char *name, int class) {
-    MPI_T_pvar_handle handle;
-    int index, count;
-    CHECK_EQUAL(MPI_T_pvar_get_index(name, class, &index), MPI_SUCCESS);
-    MPI_T_pvar_handle_alloc(session, index, NULL, &handle, &count);
-    MPI_T_pvar_start(session, handle);
-    return handle;
-}
-
-static unsigned long long take_reading(MPI_T_pvar_handle handle) {
-    unsigned long long value = 0;
-    MPI_T_pvar_readreset(session, handle, &value);
-    return value;
-}
-
 static void check_came_from(int rank, int count) {
     for (int i = 0; i < count; i++)
         CHECK_EQUAL(in[i], rank + i);
@@ -87,19 +72,15 @@ static void put_and_get(int next) {
 
 static void show_ways(void) {
     int next = (world_rank + 1) % world_size, previous = (world_rank + world_size - 1) % world_size;
-    MPI_T_init_thread(MPI_THREAD_SINGLE, &(int){0});
-    MPI_T_pvar_session_create(&session);
-    MPI_T_pvar_handle messages = start_meter("MUSTER_FABRIC_MESSAGES", MPI_T_PVAR_CLASS_COUNTER),
-                      bytes = start_meter("MUSTER_RDMA_BYTES", MPI_T_PVAR_CLASS_AGGREGATE);
+    MPI_T_pvar_handle messages = meter_start("MUSTER_FABRIC_MESSAGES", MPI_T_PVAR_CLASS_COUNTER),
+                      bytes = meter_start("MUSTER_RDMA_BYTES", MPI_T_PVAR_CLASS_AGGREGATE);
     for (int count = 0; count < 20000; count = 3 * count + 1)
         pass_on(count, next, previous);
-    const char *shorts = take_reading(messages) ? "libfabric" : "other";
+    const char *shorts = meter_take(messages) ? "libfabric" : "other";
     pass_on(COUNT, next, previous);
-    const char *longs = take_reading(bytes) == sizeof in ? "rdma" : "packets";
+    const char *longs = meter_take(bytes) == sizeof in ? "rdma" : "packets";
     put_and_get(next);
-    printf("%s %s %s\n", shorts, longs, take_reading(bytes) > sizeof in ? "rdma" : "packets");
-    MPI_T_pvar_session_free(&session);
-    MPI_T_finalize();
+    printf("%s %s %s\n", shorts, longs, meter_take(bytes) > sizeof in ? "rdma" : "packets");
 }
 
 static void leave_after_sending(void) {

@@ -8,6 +8,8 @@
 
 #include "message.h"
 
+enum { RESTORER = 0x04000000 }; /* the flag that libc adds to an action that it puts back */
+
 static struct sigaction actions[NSIG];
 static sigset_t mask;
 static char *page;
@@ -31,7 +33,7 @@ static void check_nothing_changed(void) {
         check_case("signal %d", number);
         sigaction(number, NULL, &action);
         CHECK(action.sa_handler == actions[number].sa_handler);
-        CHECK_EQUAL(action.sa_flags, actions[number].sa_flags);
+        CHECK_EQUAL(action.sa_flags | RESTORER, actions[number].sa_flags | RESTORER);
         CHECK_EQUAL(sigismember(&now, number), sigismember(&mask, number));
     }
 }
