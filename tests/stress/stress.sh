@@ -36,6 +36,10 @@ test_threads_at_once_over_tcp() {
     MUSTER_NET=tcp test_threads_at_once
 }
 
+test_threads_at_once_over_libfabric() {
+    MUSTER_NET=ofi MUSTER_OFI_PROVIDER=tcp test_threads_at_once
+}
+
 test_no_room_for_unexpected_messages() {
     MUSTER_UNEXPECTED_LIMIT=0 stress 3 10
     assert_stress_passed
@@ -56,6 +60,14 @@ test_injected_faults() {
 
 test_injected_faults_over_tcp() {
     MUSTER_NET=tcp test_injected_faults
+}
+
+test_injected_faults_over_libfabric() {
+    need_injection
+    for seed in 22 23; do
+        MUSTER_NET=ofi MUSTER_OFI_PROVIDER=tcp stress 2 "$seed" CHECK_INJECT="$seed"
+        assert_stress_passed
+    done
 }
 
 test_an_injected_lack_of_memory_ends_the_job_clearly() {
