@@ -13,17 +13,24 @@
 #include "base/numbers.h"
 #include "base/variable.h"
 
-enum mark { MARK_DELAY, MARK_SHORTEN, MARK_REFUSAL, MARK_LOWER, MARK_NO_MEMORY, MARKS };
+enum mark {
+    MARK_DELAY,
+    MARK_SHORTEN,
+    MARK_REFUSAL,
+    MARK_LOWER,
+    MARK_PROLONG,
+    MARK_NO_MEMORY,
+    MARKS
+};
 
 static uint64_t seed, rank;
 static uint64_t odds[MARKS]; /* a mark acts once in so many times; never with 0 */
 
 __attribute__((constructor)) static void read_variables(void) {
     static const uint64_t choices[MARK_NO_MEMORY][4] = {
-        [MARK_DELAY] = {30, 200, 200, 2000},
-        [MARK_SHORTEN] = {0, 2, 4, 30},
-        [MARK_REFUSAL] = {0, 2, 30, 500},
-        [MARK_LOWER] = {0, 1, 1, 1},
+        [MARK_DELAY] = {30, 200, 200, 2000}, [MARK_SHORTEN] = {0, 2, 4, 30},
+        [MARK_REFUSAL] = {0, 2, 30, 500},    [MARK_LOWER] = {0, 1, 1, 1},
+        [MARK_PROLONG] = {0, 1, 1, 1},
     };
     seed = (uint64_t)variable_number("CHECK_INJECT", 0);
     rank = (uint64_t)variable_number("PMI_RANK", 0);
@@ -80,6 +87,10 @@ void inject_shuffle(void *items, int64_t count, size_t size) {
 int64_t inject_lower(int64_t limit, int64_t least) {
     uint64_t halvings = odds[MARK_LOWER] ? scramble(seed + (uint64_t)limit) % 12 : 0;
     return max64(limit >> halvings, least);
+}
+
+int64_t inject_prolong(int64_t nanoseconds) {
+    return odds[MARK_PROLONG] ? 3600 * SECONDS : nanoseconds;
 }
 
 bool inject_refusal(void) {

@@ -27,6 +27,9 @@ void inject_shuffle(void *items, int64_t count, size_t size);
 /* May lower a limit, in the same way on each call and in each process of the job. */
 int64_t inject_lower(int64_t limit, int64_t least);
 
+/* May make an hour of a sleep whose end would hide a lost wake-up. */
+int64_t inject_prolong(int64_t nanoseconds);
+
 /* Whether a quick path should fail that has a slower one behind it. */
 bool inject_refusal(void);
 
@@ -39,6 +42,7 @@ bool inject_no_memory(void);
 #define inject_shorten_parts(parts, count) ((void)0)
 #define inject_shuffle(items, count, size) ((void)0)
 #define inject_lower(limit, least) (limit)
+#define inject_prolong(nanoseconds) (nanoseconds)
 #define inject_refusal() false
 #define inject_no_memory() false
 

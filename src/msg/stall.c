@@ -4,6 +4,7 @@
 
 #include "base/census.h"
 #include "base/clock.h"
+#include "base/inject.h"
 #include "base/lock.h"
 #include "base/numbers.h"
 #include "boot/boot.h"
@@ -109,6 +110,6 @@ void stall_sleep(struct stall_cause cause, unsigned question, int64_t limit) {
     if (is_due || !next_look)
         next_look = now + QUIET_TIME;
     sleeping_threads++;
-    doorbell_sleep(min64(limit, is_due ? LONGEST_SLEEP : next_look - now));
+    doorbell_sleep(min64(limit, inject_prolong(is_due ? LONGEST_SLEEP : next_look - now)));
     sleeping_threads--;
 }

@@ -178,7 +178,8 @@ static bool arm(void) {
 static int64_t sleep_limit(bool just_armed) {
     if (ferry_is_busy())
         return DEVICE_SLEEP;
-    return net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP : LONG_SLEEP);
+    return net_limit_sleep(just_armed || fetch_is_pending() ? FIRST_SLEEP
+                                                            : inject_prolong(LONG_SLEEP));
 }
 
 static void sleep_until_woken(struct waiter *waiter) {
