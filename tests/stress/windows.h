@@ -8,7 +8,7 @@
 #include "act.h"
 #include "window.h"
 
-enum { MOST_LANES = 12, MOST_TICKETS = 150 };
+enum { MOST_LANES = 12, MOST_TICKETS = 400 };
 
 /* The first BULK counters are added to at once, and TICKETS also alone. */
 enum counter { TICKETS, BULK = 3, SWAPPED = BULK, LOCKED, COUNTERS };
@@ -164,7 +164,7 @@ static inline void contend(struct exposure *exposure, int target) {
     struct trial *trial = exposure->trial;
     MPI_Win window = exposure->window.handle;
     int64_t *counters = exposure->counters[target], ranks = trial->team->size;
-    exposure->ticket_count = 1 + roll(&trial->shared, MOST_TICKETS >> roll(&trial->shared, 4));
+    exposure->ticket_count = 1 + roll(&trial->shared, MOST_TICKETS >> roll(&trial->shared, 7));
     for (int i = 0, bulk = roll(&trial->own, exposure->ticket_count); i < exposure->ticket_count;
          i++) {
         MPI_Fetch_and_op(ones, &exposure->tickets[i], MPI_INT64_T,
