@@ -5,6 +5,7 @@
 #   make check-threads        run the threaded tests under ThreadSanitizer
 #   make check-address        run tests under AddressSanitizer and UndefinedBehaviorSanitizer
 #   make check-fuzz           fuzz each parser briefly, from a fixed seed
+#   make check-gpu            run the GPU tests and a benchmark on a real NVIDIA GPU
 #   make bench                compare with the other MPIs on this machine (BENCH='--help')
 #   make install PREFIX=DIR   copy to DIR; the tree can be moved afterwards
 #   make deb                  pack it for Debian, into build/
@@ -36,7 +37,7 @@ define check_sanitized
 	    --output-on-failure --no-tests=error -L $(3) -R '$(TESTS)'
 endef
 
-.PHONY: all demo tests check check-threads check-address check-fuzz bench install deb docs clean
+.PHONY: all demo tests check check-threads check-address check-fuzz check-gpu bench install deb docs clean
 .NOTPARALLEL:
 
 all:
@@ -63,6 +64,14 @@ check-address:
 check-fuzz: export CC = clang
 check-fuzz:
 	$(call check_sanitized,fuzz,fuzzer-no-link$(comma)address$(comma)undefined,fuzz)
+
+check-gpu:
+	@$(install_packages) build test
+	@cmake -S . -B "$(BUILD)" -G Ninja --log-level=WARNING -DMUSTER_TESTS=ON $(CMAKE_FLAGS) >/dev/null
+	@cmake --build "$(BUILD)" --target gpu_tests
+	CHECK_GPU=real CHECK_TIMEOUT=600 ctest --test-dir "$(BUILD)" --output-on-failure \
+	    --no-tests=error -R '^gpu/'
+	"$(BUILD)/bin/mpiexec" -n 2 "$(BUILD)/tests/gpu/bandwidth"
 
 bench: all
 	python3 bench/run.py --build "$(BUILD)" $(BENCH)

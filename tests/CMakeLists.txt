@@ -162,3 +162,20 @@ target_link_options(strict_fabric PRIVATE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/fabric/strict.map)
 set_target_properties(strict_fabric PROPERTIES C_VISIBILITY_PRESET default
                       OUTPUT_NAME fabric SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY strict)
+
+# A CUDA driver without a GPU, and the programs that run on it or on the real one.
+file(GLOB double_sources CONFIGURE_DEPENDS gpu/double/*.c)
+add_library(cuda_double SHARED ${double_sources})
+target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src)
+set_target_properties(cuda_double PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME cuda
+                      SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY gpu/double)
+add_custom_target(gpu_tests)
+add_dependencies(gpu_tests cuda_double mpi_property_messages mpi_property_movement
+                 mpi_property_reductions)
+file(GLOB gpu_programs CONFIGURE_DEPENDS gpu/*.c)
+foreach(source ${gpu_programs})
+    get_filename_component(name ${source} NAME_WE)
+    add_mpi_program(${source} standard gpu/${name})
+    add_dependencies(gpu_tests gpu_${name})
+endforeach()
+add_dependencies(address_tests gpu_tests)

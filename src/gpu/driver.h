@@ -1,11 +1,11 @@
 /* driver.h - the part of the CUDA driver API that we call, declared here so that the build needs no
- * CUDA. tests/gpu/declarations.c compares all of it with cuda.h. Device addresses are pointers. */
+ * CUDA. tests/gpu/declarations.cpp compares all of it with cuda.h. Device addresses are pointers.
+ */
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
-
-#include "base/compiler.h"
 
 enum { DRIVER_INVALID_VALUE = 1, DRIVER_NOT_READY = 600 };
 
@@ -98,10 +98,10 @@ extern struct driver {
 bool driver_adopt(const char *path);
 
 /* Ends the job with the driver's own words. action completes "CUDA could not". */
-COLD _Noreturn void driver_fail(int error, const char *action);
+__attribute__((cold, noreturn)) void driver_fail(int error, const char *action);
 
 static inline void driver_check(int error, const char *action) {
-    if (unlikely(error))
+    if (error)
         driver_fail(error, action);
 }
 

@@ -37,6 +37,7 @@ static struct mapping list_tenants(const struct description *job, int host, bool
             threads = (int)max64(max64(number_in(&variables, "OMP_NUM_THREADS"), 1),
                                  number_in(&variables, "SLURM_CPUS_PER_TASK"));
             mapping.owns_cpus = owns_cpus(job, &variables, thread_count);
+            mapping.visible_gpus = environment_find(&variables, "CUDA_VISIBLE_DEVICES");
             free(variables.items);
         }
         for (int rank = run->first_rank; rank < run->first_rank + run->count; rank++) {
@@ -52,7 +53,7 @@ static struct mapping list_tenants(const struct description *job, int host, bool
 /* False when the choice needs a topology: ranks with several cores each should not straddle its
  * objects. */
 static bool map_without_topology(const struct policy *policy, struct mapping *mapping) {
-    if (policy->cpu_set || policy->topology ||
+    if (policy->cpu_set || policy->topology || policy->gpus ||
         (policy->bind != BIND_NONE && !policy_is_automatic(policy)))
         return false;
     mapping->is_crowded = mapping->exceeds_quota || mapping->count > cpus_thread_count();
@@ -94,10 +95,10 @@ enum error binding_make(const struct description *job, int host, bool is_remote,
     binding->sets_cpus = mapping->is_pinned;
     if (is_done && !policy.reports)
         return ERROR_NONE;
-    enum error error = machine_load(policy.topology, policy.device, false, &machine);
+    enum error error = machine_load(policy.topology, policy_device(&policy), false, &machine);
     if (error) /* what nobody asked for is not worth a failure */
         return policy_is_automatic(&policy) && !policy.cpu_set && !policy.topology &&
-                       !policy.reports
+                       !policy.reports && !policy.gpus
                    ? ERROR_NONE
                    : error;
     error = machine_confine(machine, &policy);
@@ -135,7 +136,7 @@ static enum error rehearse_host(const struct description *job, const struct poli
         error_set(error, error_fix(), "on %s, %s", name, error_cause());
     else
         picture_draw(stdout, name, machine, &mapping);
-    if (!error && policy->reports)
+    if (!error && (policy->reports || policy->gpus))
         picture_list(stdout, name, machine, &mapping);
     free(mapping.tenants);
     return error;

@@ -99,6 +99,25 @@ static int64_t latency(const struct hwloc_distances_s *matrix, hwloc_const_cpuse
     return least;
 }
 
+uint16_t device_distance(hwloc_topology_t topology, hwloc_obj_t device, int cpu) {
+    hwloc_obj_t place = device;
+    while (!place->cpuset)
+        place = place->parent;
+    if (hwloc.bitmap_isset(place->cpuset, (unsigned)cpu))
+        return 0;
+    struct hwloc_distances_s *matrix = NULL;
+    hwloc.distances_get_by_type(topology, HWLOC_OBJ_NUMANODE, &(unsigned){1}, &matrix,
+                                HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
+    if (matrix) {
+        int64_t least = latency(matrix, place->cpuset, cpu);
+        hwloc.distances_release(topology, matrix);
+        return (uint16_t)least;
+    }
+    while (place->parent && place->type != HWLOC_OBJ_PACKAGE)
+        place = place->parent;
+    return hwloc.bitmap_isset(place->cpuset, (unsigned)cpu) ? SAME_PACKAGE : ELSEWHERE;
+}
+
 void device_measure(hwloc_topology_t topology, const char *name, struct machine *machine) {
     hwloc_obj_t place =
         strcasecmp(name, "auto") == 0 ? find_only_card(topology) : find_named(topology, name);
@@ -107,23 +126,6 @@ void device_measure(hwloc_topology_t topology, const char *name, struct machine 
         return;
     }
     snprintf(machine->device, sizeof machine->device, "%s", place->name);
-    while (!place->cpuset)
-        place = place->parent;
-    hwloc_obj_t package = place;
-    while (package->parent && package->type != HWLOC_OBJ_PACKAGE)
-        package = package->parent;
-    struct hwloc_distances_s *matrix = NULL;
-    hwloc.distances_get_by_type(topology, HWLOC_OBJ_NUMANODE, &(unsigned){1}, &matrix,
-                                HWLOC_DISTANCES_KIND_MEANS_LATENCY, 0);
     for (struct thread *thread = machine->threads; thread < machine_end(machine); thread++)
-        if (hwloc.bitmap_isset(place->cpuset, (unsigned)thread->cpu))
-            thread->distance = 0;
-        else if (matrix)
-            thread->distance = (uint16_t)latency(matrix, place->cpuset, thread->cpu);
-        else
-            thread->distance = hwloc.bitmap_isset(package->cpuset, (unsigned)thread->cpu)
-                                   ? SAME_PACKAGE
-                                   : ELSEWHERE;
-    if (matrix)
-        hwloc.distances_release(topology, matrix);
+        thread->distance = device_distance(topology, place, thread->cpu);
 }

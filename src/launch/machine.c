@@ -9,6 +9,7 @@
 #include "job/hwloc_calls.h"
 #include "job/textfile.h"
 #include "launch/device.h"
+#include "launch/gpus.h"
 
 #define PLUGINS_VARIABLE "HWLOC_PLUGINS_PATH"
 
@@ -125,6 +126,8 @@ enum error machine_load(const char *source, const char *device, bool is_dry_run,
     if (!error) {
         *machine = list_threads(topology, is_dry_run && !hwloc.topology_is_thissystem(topology));
         if (device)
+            gpus_find(topology, *machine);
+        if (device && strcmp(device, POLICY_ONLY_GPUS) != 0)
             device_measure(topology, device, *machine);
     }
     hwloc.topology_destroy(topology);

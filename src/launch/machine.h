@@ -8,17 +8,20 @@
 #include "job/cpus.h"
 #include "launch/policy.h"
 
+enum { MACHINE_GPUS = 32 };
+
 struct thread {
     int16_t cpu;                  /* the kernel's number */
     int16_t objects[LEVEL_COUNT]; /* hwloc's logical numbers; -1 where there is none */
     uint16_t distance;            /* from the device, if one was asked for */
-    bool is_usable;               /* by this job */
+    uint16_t gpu_distances[MACHINE_GPUS];
+    bool is_usable; /* by this job */
 };
 
 struct machine {
     char device[64];        /* the one that distances are from */
     char device_fault[448]; /* why there is none; else empty */
-    int thread_count;
+    int thread_count, gpu_count;
     struct thread threads[]; /* in hwloc's order, in which an object's threads are together */
 };
 
@@ -30,8 +33,9 @@ static inline size_t machine_size(const struct machine *machine) {
     return sizeof *machine + (size_t)machine->thread_count * sizeof *machine->threads;
 }
 
-/* topology is an XML or synthetic description, a file with one, or NULL for this host. device may
- * be NULL. Only the CPUs that we were given are usable, but for a dry run on another machine. */
+/* topology is an XML or synthetic description, a file with one, or NULL for this host. device is
+ * what policy_device gives; unless that is NULL, GPUs are listed too. Only the CPUs that we were
+ * given are usable, but for a dry run on another machine. */
 enum error machine_load(const char *topology, const char *device, bool is_dry_run,
                         struct machine **machine);
 

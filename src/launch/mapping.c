@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "launch/gpus.h"
 
 /* A run of CPUs, each a core or a hardware thread. */
 struct span {
@@ -360,5 +361,5 @@ enum error mapping_make(const struct policy *policy, const struct machine *machi
     for (int local = 0; !mapping->is_pinned && local < mapping->count; local++)
         mapping->tenants[local].cpus = usable;
     mapping->is_crowded = is_crowded(mapping);
-    return ERROR_NONE;
+    return policy->gpus ? gpus_assign(policy->gpus, machine, mapping) : ERROR_NONE;
 }

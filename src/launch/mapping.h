@@ -1,4 +1,4 @@
-/* mapping.h - chooses the CPUs of each rank of one host. It does no I/O. */
+/* mapping.h - chooses the CPUs and GPUs of each rank of one host. It does no I/O. */
 #pragma once
 
 #include "launch/machine.h"
@@ -9,13 +9,15 @@ struct tenant {
     int threads;       /* that its environment announces; at least 1 */
     const char *slots; /* its CPUs in a rankfile; NULL without one */
     struct cpus cpus;  /* the result */
+    char *gpus;        /* a list for CUDA_VISIBLE_DEVICES, if the policy gives it any */
 };
 
 struct mapping {
     struct tenant *tenants;
     int count;
-    bool owns_cpus;     /* a scheduler gave them to this job alone */
-    bool exceeds_quota; /* a cgroup pays for fewer CPUs than there are ranks */
+    const char *visible_gpus; /* the CUDA_VISIBLE_DEVICES that they were to get, or NULL */
+    bool owns_cpus;           /* a scheduler gave them to this job alone */
+    bool exceeds_quota;       /* a cgroup pays for fewer CPUs than there are ranks */
 
     bool is_pinned;  /* otherwise each rank has all usable CPUs */
     bool is_crowded; /* some ranks outnumber the hardware threads that they may use */

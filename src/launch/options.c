@@ -233,6 +233,7 @@ static const struct option {
     {"bind-to", "OBJECT", take_namesake,
      "pin them to none, hwthread, core, l3cache, numa or package"},
     {"cpus-per-rank", "N", take_namesake, "give each N cores, as --map-by core:PE=N does"},
+    {"gpus-per-rank", "N", take_namesake, "show each only the N NVIDIA GPUs nearest to it"},
     {"cpu-set", "LIST", take_namesake, "use only these cores of each host: 0-3,8"},
     {"use-hwthread-cpus", "", take_namesake, "count hardware threads in place of cores"},
     {"oversubscribe", "", take_namesake, "let even ranks that are bound to cores share them"},

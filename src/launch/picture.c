@@ -125,6 +125,9 @@ void picture_list(FILE *output, const char *host, const struct machine *machine,
                     cpus_add(&objects, each->objects[shown[i]]);
             print_set(output, i ? ", " : " (", level_name(shown[i]), &objects);
         }
-        fputs(")\n", output);
+        fputc(')', output);
+        if (tenant->gpus)
+            fprintf(output, ", GPU%s %s", strchr(tenant->gpus, ',') ? "s" : "", tenant->gpus);
+        fputc('\n', output);
     }
 }

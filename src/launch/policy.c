@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/settings.h"
 #include "base/spelling.h"
 #include "job/cpus.h"
@@ -229,6 +230,7 @@ enum error policy_read(struct policy *policy) {
     *policy = (struct policy){
         .map_level = LEVEL_HOST,
         .width = (int)setting_number(SETTING_CPUS_PER_RANK),
+        .gpus = (int)min64(setting_number(SETTING_GPUS_PER_RANK), INT32_MAX),
         .counts_threads = setting_number(SETTING_USE_HWTHREAD_CPUS),
         .may_overload = setting_number(SETTING_OVERSUBSCRIBE) == OVERSUBSCRIBE_ON,
         .keeps_to_slots = setting_number(SETTING_OVERSUBSCRIBE) == OVERSUBSCRIBE_OFF,

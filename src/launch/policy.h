@@ -42,6 +42,7 @@ struct policy {
     int per_object;          /* the N of ppr:N; 0 without */
     int width;               /* CPUs for each rank; 0 when not given */
     const char *device;      /* fill the CPUs near it first; NULL for none */
+    int gpus;                /* for each rank; 0 to leave them alone */
     bool balances_hosts;     /* hosts get equal numbers of ranks, as far as their slots go */
     bool counts_threads;     /* a CPU is a hardware thread, not a core */
     bool may_overload, keeps_to_slots, spares_this_host;
@@ -59,6 +60,13 @@ struct policy {
 
 /* The texts in the result last as long as the process. */
 enum error policy_read(struct policy *policy);
+
+/* The device that a topology must be searched for, POLICY_ONLY_GPUS, or NULL for none at all. */
+#define POLICY_ONLY_GPUS "*"
+
+static inline const char *policy_device(const struct policy *policy) {
+    return policy->device ? policy->device : policy->gpus ? POLICY_ONLY_GPUS : NULL;
+}
 
 /* Whether it leaves the choice of CPUs to us. */
 bool policy_is_automatic(const struct policy *policy);

@@ -226,6 +226,13 @@ static int open_input(const struct rank *rank) {
     return host.no_input;
 }
 
+/* The numbers of a list that the job was given keep their meaning. Ours follow the PCI bus. */
+static void show_gpus(struct words *environment, const char *gpus) {
+    if (!host.binding.mapping.visible_gpus)
+        environment_assign(environment, "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    environment_assign(environment, memory_format("CUDA_VISIBLE_DEVICES=%s", gpus));
+}
+
 /* Returns 0 or an errno. */
 static int start_rank(int local) {
     struct rank *rank = &host.ranks[local];
@@ -233,6 +240,8 @@ static int start_rank(int local) {
     struct rank_identity identity = {rank->number, host.plan.size, host.plan.local_count,
                                      keeper_ticket(host.keeper, local)};
     const struct cpus *cpus = &host.binding.mapping.tenants[local].cpus;
+    if (host.binding.mapping.tenants[local].gpus)
+        show_gpus(&command->environment, host.binding.mapping.tenants[local].gpus);
     int common_count = command->environment.count;
     environment_add_identity(&command->environment, &identity);
     char pmi_entry[32];

@@ -88,7 +88,7 @@ static bool ask(const struct words *hosts) {
         words_add(&arguments, "--host");
         words_add(&arguments, hosts->items[i]);
     }
-    const char *device = survey.policy.device ? survey.policy.device : "";
+    const char *device = policy_device(&survey.policy) ? policy_device(&survey.policy) : "";
     words_add_all(&arguments, (char *[]){"--plain", "--ppn=1", program, SURVEY_OPTION,
                                          (char *)device, survey.is_dry_run ? "dry" : "", NULL});
     int answers = memfd_create("survey", MFD_CLOEXEC), status = 1;
@@ -138,7 +138,7 @@ enum error survey_machine(const char *host, const struct machine **result) {
     const struct policy *policy = &survey.policy;
     struct machine *machine = find(host)->machine;
     if (!machine && !survey.own &&
-        machine_load(policy->topology, policy->device, survey.is_dry_run, &survey.own))
+        machine_load(policy->topology, policy_device(policy), survey.is_dry_run, &survey.own))
         return ERROR_ARG;
     *result = machine = machine ? machine : survey.own;
     if (machine_confine(machine, policy))

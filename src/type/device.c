@@ -1,5 +1,7 @@
 #include "type/device.h"
 
+#include <inttypes.h>
+
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -68,11 +70,24 @@ static void add_rows(struct gpu_batch *batch, struct gpu_rows rows, enum directi
     gpu_copy_rows(batch, &rows);
 }
 
+/* The driver would take an address past an allocation for the host's, and crash on it. */
+static void check_last_byte(const struct buffer *buffer, int64_t position) {
+    struct piece last = {0};
+    struct gpu_place place;
+    buffer_pieces(buffer, position, 1, &last, 1);
+    if (!gpu_find((char *)((intptr_t)buffer->address + last.offset), &place))
+        error_fatal("check that the count and datatype fit the allocation",
+                    "the buffer at %p starts in device memory, but byte %" PRId64
+                    " of its data lies outside",
+                    (void *)buffer->address, position);
+}
+
 void device_enqueue(struct gpu_batch *batch, const struct buffer *buffer, int64_t position,
                     char *packed, int64_t length, enum direction direction) {
     struct buffer plain = buffer_as_on_host(buffer);
     struct piece pieces[PIECES_AT_ONCE];
     struct gpu_rows rows = {0};
+    check_last_byte(&plain, position + length - 1);
     for (int64_t done = 0; done < length;) {
         int count = buffer_pieces(&plain, position + done, length - done, pieces, PIECES_AT_ONCE);
         for (int i = 0; i < count; done += pieces[i++].length) {

@@ -134,9 +134,11 @@ static inline void run_reduction(struct reduction *call, enum round round, MPI_O
 }
 
 static inline void check_result(struct reduction *call) {
+    const unsigned char *result = call->in.actual + side_origin(&call->in);
+    side_fetch(&call->in);
     /* In place, the input beyond a scattered result may become anything. */
     for (long byte = call->kept * call->element.size; byte < side_bytes(&call->in, 0); byte++)
-        *side_byte(&call->in, 0, byte) = call->in.buffer[shape_locate(&call->element, byte)];
+        *side_byte(&call->in, 0, byte) = result[shape_locate(&call->element, byte)];
     side_check(&call->in);
     side_check(&call->out);
 }

@@ -1,8 +1,10 @@
 /* trial.h - one seeded case of a property test: a random communicator, a random type signature,
- * and buffers beside their expected content. CHECK_SEED and CHECK_TRIALS choose other cases. */
+ * and buffers beside their expected content. CHECK_SEED and CHECK_TRIALS choose other cases.
+ * With CHECK_MEMORY=mixed, most buffers are in a GPU's memory. */
 #pragma once
 
 #include "../coll/collective.h"
+#include "gpu.h"
 #include "shapes.h"
 
 /* Amounts of data are counted in bundles of MOST_BLOCKS units, which every layout divides. */
@@ -25,6 +27,8 @@ struct side {
     int counts[MOST_RANKS], places[MOST_RANKS], byte_places[MOST_RANKS];
     long length;
     unsigned char *actual, *expected, *buffer;
+    enum memory_kind kind;
+    unsigned char *foreign; /* NULL, or the memory that buffer lies in, of which actual is a copy */
 };
 
 enum spacing { DENSE, SCATTERED, SCATTERED_SHAPES };
@@ -35,6 +39,27 @@ static inline const struct shape *side_shape(const struct side *side, int block)
 
 static inline long side_bytes(const struct side *side, int block) {
     return side->counts[block] * side_shape(side, block)->size;
+}
+
+static inline long side_origin(const struct side *side) {
+    return side->buffer - (side->foreign ? side->foreign : side->actual);
+}
+
+/* It leaves the dice as they are, so that a seed gives the same calls in any memory. */
+static inline void side_choose_memory(struct side *side, const struct dice *dice) {
+    static const enum memory_kind kinds[] = {ON_HOST, ON_DEVICE, ON_DEVICE, ON_DEVICE,
+                                             ON_HOST, MANAGED,   POOLED};
+    uint64_t chance = mix(dice->state, world_rank);
+    side->kind = getenv("CHECK_MEMORY") ? kinds[chance % COUNT_OF(kinds)] : ON_HOST;
+    side->foreign = side->kind == ON_HOST ? NULL : gpu_allocate(side->kind, side->length);
+    if (side->foreign)
+        gpu_upload(side->foreign, side->actual, side->length);
+}
+
+/* Brings actual up to date. */
+static inline void side_fetch(const struct side *side) {
+    if (side->foreign)
+        gpu_download(side->actual, side->foreign, side->length);
 }
 
 /* Places the blocks, whose shapes and counts are set, and allocates the memory. */
@@ -55,7 +80,9 @@ static inline void side_place(struct side *side, struct dice *dice, enum spacing
     side->length = at + 2L * MARGIN;
     side->actual = memset(check_allocate(side->length, 1), UNTOUCHED, side->length);
     side->expected = memset(check_allocate(side->length, 1), UNTOUCHED, side->length);
-    side->buffer = side->actual + round_up(MARGIN / 2 - origin % ALIGNMENT, ALIGNMENT) -
+    side_choose_memory(side, dice);
+    side->buffer = (side->foreign ? side->foreign : side->actual) +
+                   round_up(MARGIN / 2 - origin % ALIGNMENT, ALIGNMENT) -
                    origin / ALIGNMENT * ALIGNMENT;
 }
 
@@ -72,6 +99,8 @@ static inline void side_make(struct side *side, struct dice *dice, const struct 
 }
 
 static inline void side_free_memory(struct side *side) {
+    if (side->foreign)
+        gpu_free(side->kind, side->foreign);
     free(side->actual);
     free(side->expected);
 }
@@ -84,7 +113,7 @@ static inline void side_free(struct side *side) {
 
 /* One byte of a block's data, in the model. */
 static inline unsigned char *side_byte(const struct side *side, int block, long byte) {
-    return side->expected + (side->buffer - side->actual) + side->byte_places[block] +
+    return side->expected + side_origin(side) + side->byte_places[block] +
            shape_locate(side_shape(side, block), byte);
 }
 
@@ -96,7 +125,7 @@ static inline unsigned char content(uint64_t key, long byte) {
 /* Only so many bytes of the block. */
 static inline void side_expect_first(struct side *side, int block, uint64_t key, long bytes) {
     const struct shape *shape = side_shape(side, block);
-    long start = side->buffer - side->actual + side->byte_places[block];
+    long start = side_origin(side) + side->byte_places[block];
     for (long byte = 0; byte < bytes; start += extent_of(shape))
         for (long i = 0; i < shape->size && byte < bytes; i++)
             side->expected[start + shape->offsets[i]] = content(key, byte++);
@@ -109,10 +138,13 @@ static inline void side_expect(struct side *side, int block, uint64_t key) {
 /* Makes the real memory what the model holds. */
 static inline void side_load(struct side *side) {
     memcpy(side->actual, side->expected, side->length);
+    if (side->foreign)
+        gpu_upload(side->foreign, side->actual, side->length);
 }
 
 /* The gaps and margins count too. */
 static inline void side_check(const struct side *side) {
+    side_fetch(side);
     if (memcmp(side->actual, side->expected, side->length) == 0)
         return;
     long at = 0;
