@@ -166,7 +166,6 @@ set_target_properties(strict_fabric PROPERTIES C_VISIBILITY_PRESET default
 # A CUDA driver without a GPU, and the programs that run on it or on the real one.
 file(GLOB double_sources CONFIGURE_DEPENDS gpu/double/*.c)
 add_library(cuda_double SHARED ${double_sources})
-target_include_directories(cuda_double PRIVATE ${PROJECT_SOURCE_DIR}/src)
 set_target_properties(cuda_double PROPERTIES C_VISIBILITY_PRESET default OUTPUT_NAME cuda
                       SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY gpu/double)
 add_custom_target(gpu_tests)

@@ -117,9 +117,10 @@ static NOINLINE enum error bcast_by_messages(const struct coll_data *data, int r
 }
 
 /* Whole messages, which go from device to device. */
-static COLD enum error bcast_declined(struct buffer data, int root, struct context *context) {
+static COLD enum error bcast_declined(const struct coll_data *data, int root,
+                                      struct context *context) {
     struct schedule *schedule = schedule_begin(context, COLL_BLOCKING, NULL);
-    binomial_tree(schedule, &schedule->all, data, root);
+    binomial_tree(schedule, &schedule->all, blocks_whole(data), root);
     return schedule_end(schedule);
 }
 
@@ -133,5 +134,5 @@ enum error coll_bcast(const struct coll_data *data, int root, struct context *co
     enum error error = direct_should_decline(whole, form) && root == context->rank
                            ? direct_decline(board, root)
                            : schedule_on_board(direct_bcast(&call, board, whole, root), form);
-    return unlikely(error == DIRECT_DECLINED) ? bcast_declined(whole, root, context) : error;
+    return unlikely(error == DIRECT_DECLINED) ? bcast_declined(data, root, context) : error;
 }

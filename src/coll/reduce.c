@@ -2,6 +2,7 @@
 #include "coll/blocks.h"
 #include "coll/operands.h"
 #include "coll/plan.h"
+#include "coll/reduce_device.h"
 
 /* Reducing hosts first would change the order of ranks that are dealt out to them in turn. */
 static bool goes_by_hosts(const struct schedule *schedule, const struct levels *levels) {
@@ -95,7 +96,8 @@ static void reduce_within(struct schedule *schedule, const struct coll_operands 
         plan_allreduce(schedule, &schedule->all, in, result.address);
     else
         plan_reduce(schedule, &schedule->all, in, result.address, root);
-    schedule_copy(schedule, out, result);
+    if (schedule->error != DIRECT_DECLINED)
+        schedule_copy(schedule, out, result);
 }
 
 static NOINLINE enum error reduce_by_schedule(const struct coll_operands *operands, int root,
@@ -111,6 +113,14 @@ static NOINLINE enum error reduce_by_schedule(const struct coll_operands *operan
     return schedule_end(schedule);
 }
 
+static NOINLINE enum error reduce_typed(const struct coll_operands *operands, int root,
+                                        struct context *context, struct coll_form form,
+                                        const struct reduction *reduction, struct board *board) {
+    if (root == BOARD_EVERYONE && !form.request && reduce_device_suits(operands, context))
+        return direct_decline(board, root);
+    return reduce_by_schedule(operands, root, context, form, reduction, board);
+}
+
 /* root is BOARD_EVERYONE in an allreduce. */
 static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int root,
                                        struct context *context, struct coll_form form) {
@@ -124,7 +134,7 @@ static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int
         return reduce_by_schedule(operands, root, context, form, &reduction, NULL);
     struct buffer in = operands_in(operands, operands->count);
     if (unlikely(in.type))
-        return reduce_by_schedule(operands, root, context, form, &reduction, board);
+        return reduce_typed(operands, root, context, form, &reduction, board);
     return schedule_on_board(direct_reduce(&call, board, &reduction, in,
                                            operands_out(operands, operands->count).address, root),
                              form);
@@ -137,5 +147,6 @@ enum error coll_reduce(const struct coll_operands *operands, int root, struct co
 
 enum error coll_allreduce(const struct coll_operands *operands, struct context *context,
                           struct coll_form form) {
-    return reduce(operands, BOARD_EVERYONE, context, form);
+    enum error error = reduce(operands, BOARD_EVERYONE, context, form);
+    return unlikely(error == DIRECT_DECLINED) ? reduce_device_all(operands, context) : error;
 }

@@ -96,12 +96,23 @@ static bool try_rows(struct gpu_batch *batch, const struct gpu_rows *rows) {
     return !error;
 }
 
+void gpu_launch(struct gpu_batch *batch, void *kernel, int64_t blocks, unsigned threads,
+                void **arguments) {
+    driver_enter(batch->lane->context);
+    driver_check(driver.launch(kernel, (unsigned)blocks, 1, 1, threads, 1, 1, 0, batch->stream,
+                               arguments, NULL),
+                 "launch a kernel");
+    driver_leave();
+}
+
+static void *gatherer_of(struct lane *lane) {
+    return lane_compile(lane, &lane->gatherer, GATHER_SOURCE, GATHER_NAME);
+}
+
 static void launch_table(struct gpu_batch *batch) {
     void *arguments[] = {&batch->table, &batch->piece_count};
-    unsigned blocks = (unsigned)divide_up(batch->piece_count, GATHER_BLOCK_PIECES);
-    driver_check(driver.launch(lane_kernel(batch->lane), blocks, 1, 1, GATHER_BLOCK_THREADS, 1, 1,
-                               0, batch->stream, arguments, NULL),
-                 "launch the kernel that copies scattered data");
+    gpu_launch(batch, gatherer_of(batch->lane), divide_up(batch->piece_count, GATHER_BLOCK_PIECES),
+               GATHER_BLOCK_THREADS, arguments);
     batch->piece_count = 0;
 }
 
@@ -109,17 +120,15 @@ static void list_piece(struct gpu_batch *batch, struct gather_piece piece) {
     if (!batch->table)
         batch->table = lane_take_room(batch->lane);
     if (batch->piece_count == TABLE_CAPACITY) {
-        driver_enter(batch->lane->context);
-        launch_table(batch);
-        driver_check(driver.await_stream(batch->stream), "copy scattered data");
-        driver_leave();
+        gpu_submit(batch);
+        gpu_await(batch);
     }
     batch->table[batch->piece_count++] = piece;
 }
 
 static void copy_row(struct gpu_batch *batch, char *to, const char *from, int64_t width) {
     if (width >= WIDTH_WORTH_A_COPY || batch->copy_count < FREE_COPIES ||
-        (!batch->table && !lane_kernel(batch->lane))) {
+        (!batch->table && !gatherer_of(batch->lane))) {
         gpu_copy(batch, to, from, width);
         return;
     }
@@ -139,9 +148,9 @@ void gpu_copy_rows(struct gpu_batch *batch, const struct gpu_rows *rows) {
 }
 
 void gpu_submit(struct gpu_batch *batch) {
-    driver_enter(batch->lane->context);
     if (batch->piece_count)
         launch_table(batch);
+    driver_enter(batch->lane->context);
     driver_check(driver.record_event(batch->event, batch->stream), "record an event");
     driver_leave();
 }

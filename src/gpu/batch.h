@@ -30,6 +30,10 @@ char *gpu_room(struct gpu_batch *batch);
 void gpu_copy(struct gpu_batch *batch, char *to, const char *from, int64_t length);
 void gpu_copy_rows(struct gpu_batch *batch, const struct gpu_rows *rows);
 
+/* Runs a kernel after what has been launched in the batch so far. */
+void gpu_launch(struct gpu_batch *batch, void *kernel, int64_t blocks, unsigned threads,
+                void **arguments);
+
 void gpu_submit(struct gpu_batch *batch);
 bool gpu_is_done(struct gpu_batch *batch);
 void gpu_await(struct gpu_batch *batch);

@@ -65,11 +65,11 @@ struct driver_rows {
     CALL(pop_context, cuCtxPopCurrent_v2, (void **context))                                        \
     CALL(create_stream, cuStreamCreate, (void **stream, unsigned flags))                           \
     CALL(query_stream, cuStreamQuery, (void *stream))                                              \
-    CALL(await_stream, cuStreamSynchronize, (void *stream))                                        \
     CALL(create_event, cuEventCreate, (void **event, unsigned flags))                              \
     CALL(record_event, cuEventRecord, (void *event, void *stream))                                 \
     CALL(query_event, cuEventQuery, (void *event))                                                 \
     CALL(await_event, cuEventSynchronize, (void *event))                                           \
+    CALL(allocate, cuMemAlloc_v2, (void **memory, size_t size))                                    \
     CALL(allocate_pinned, cuMemHostAlloc, (void **memory, size_t size, unsigned flags))            \
     CALL(copy, cuMemcpyAsync, (void *to, const void *from, size_t length, void *stream))           \
     CALL(copy_rows, cuMemcpy2DAsync_v2, (const struct driver_rows *rows, void *stream))            \

@@ -28,6 +28,7 @@ struct ipc_import {
 struct partner {
     struct link exports, imports; /* the most recently used last */
     int process, export_count;
+    int users; /* of all its imports */
     bool refused;
     struct partner *next;
 };
@@ -184,8 +185,10 @@ static bool map_anew(struct ipc_import *import, void *context) {
     if (open_mapping(import, context))
         return true;
     close_idle_of(partner);
-    partner->refused = !open_mapping(import, context);
-    return !partner->refused;
+    if (open_mapping(import, context))
+        return true;
+    partner->refused = !partner->users;
+    return false;
 }
 
 char *ipc_map(struct ipc_import *import, uint64_t address, const struct gpu_place *place) {
@@ -193,11 +196,13 @@ char *ipc_map(struct ipc_import *import, uint64_t address, const struct gpu_plac
         !map_anew(import, place->context))
         return NULL;
     import->users++;
+    import->partner->users++;
     return import->mapping + (address - import->notice.base);
 }
 
 void ipc_unmap(struct ipc_import *import) {
     import->users--;
+    import->partner->users--;
     drop_if_over(import);
 }
 

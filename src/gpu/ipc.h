@@ -31,7 +31,7 @@ struct ipc_import;
 struct ipc_import *ipc_find(int process, uint64_t address, int64_t length, uint64_t id);
 
 /* Where its owner's address lies for the context of place, until ipc_unmap. NULL if the driver
- * refuses; it is then not asked again about that process. */
+ * refuses. If no other mapping was in the way, it is not asked again about that process. */
 char *ipc_map(struct ipc_import *import, uint64_t address, const struct gpu_place *place);
 void ipc_unmap(struct ipc_import *import);
 

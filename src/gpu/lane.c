@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "gpu/driver.h"
-#include "gpu/gather.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct lane *lanes;
@@ -62,17 +61,17 @@ void *lane_take_room(struct lane *lane) {
     return room;
 }
 
-void *lane_kernel(struct lane *lane) {
+void *lane_compile(struct lane *lane, struct kernel *kernel, const char *source, const char *name) {
     pthread_mutex_lock(&mutex);
-    if (!lane->kernel_tried) {
+    if (!kernel->tried) {
         void *module = NULL;
         driver_enter(lane->context);
-        if (driver.load_module(&module, GATHER_SOURCE) ||
-            driver.get_function(&lane->kernel, module, GATHER_NAME))
-            lane->kernel = NULL;
+        if (driver.load_module(&module, source) ||
+            driver.get_function(&kernel->function, module, name))
+            kernel->function = NULL;
         driver_leave();
-        lane->kernel_tried = true;
+        kernel->tried = true;
     }
     pthread_mutex_unlock(&mutex);
-    return lane->kernel;
+    return kernel->function;
 }

@@ -3,10 +3,16 @@
 #pragma once
 
 #include "gpu/batch.h"
+#include "gpu/combine.h"
 
 /* Objects that are kept for reuse, linked by their first words. */
 struct spare {
     struct spare *next;
+};
+
+struct kernel {
+    void *function;
+    bool tried;
 };
 
 struct lane {
@@ -14,8 +20,9 @@ struct lane {
     unsigned long long context_id; /* a context that is reset keeps its address, but not this */
     void *streams[GPU_QUEUES];
     struct spare *rooms, *batches;
-    void *kernel;
-    bool kernel_tried;
+    struct kernel gatherer, combiners[COMBINE_OPS][COMBINE_NUMBERS];
+    char *bench; /* workbench.h's memory */
+    bool bench_is_taken;
     struct lane *next;
 };
 
@@ -28,5 +35,6 @@ void lane_give_spare(struct spare **list, void *object);
 /* GPU_ROOM bytes of pinned memory, at the same address on the device. Give it to lane->rooms. */
 void *lane_take_room(struct lane *lane);
 
-/* The kernel of gather.h, or NULL where the driver cannot compile it. */
-void *lane_kernel(struct lane *lane);
+/* The function of one of the lane's kernels, or NULL where the driver cannot compile it. It tries
+ * once. */
+void *lane_compile(struct lane *lane, struct kernel *kernel, const char *source, const char *name);

@@ -154,7 +154,7 @@ static enum error refuse(int per_rank, int count, const char *visible) {
 enum error gpus_assign(int per_rank, const struct machine *machine, struct mapping *mapping) {
     struct dealing dealing = {0};
     list_choices(&dealing, mapping->visible_gpus, machine->gpu_count);
-    if (per_rank > dealing.count)
+    if (!dealing.count || per_rank > dealing.count)
         return refuse(per_rank, dealing.count, mapping->visible_gpus);
     dealing.fair_load = (int)divide_up((int64_t)mapping->count * per_rank, dealing.count);
     dealing.distances = memory_zeroed((size_t)mapping->count * dealing.count, sizeof(int));

@@ -10,7 +10,6 @@
     CALL(reset_primary, cuDevicePrimaryCtxReset_v2, (int device))                                  \
     CALL(current_context, cuCtxGetCurrent, (void **context))                                       \
     CALL(await_context, cuCtxSynchronize, (void))                                                  \
-    CALL(allocate, cuMemAlloc_v2, (void **memory, size_t size))                                    \
     CALL(allocate_managed, cuMemAllocManaged, (void **memory, size_t size, unsigned flags))        \
     CALL(allocate_pooled, cuMemAllocAsync, (void **memory, size_t size, void *stream))             \
     CALL(free, cuMemFree_v2, (void *memory))                                                       \

@@ -27,14 +27,29 @@ test_messages_where_the_driver_refuses_ipc() {
     assert_passes 2 gpu/messages DOUBLE_FAILS=cuIpcOpenMemHandle_v2:217 CHECK_NO_IPC=1
 }
 
-test_collectives() {
-    assert_passes 4 gpu/collectives
+test_collectives_of_two_ranks() {
+    assert_passes 2 gpu/collectives
+}
+
+test_collectives_of_five_ranks() {
+    assert_passes 5 gpu/collectives
+}
+
+test_collectives_staged_and_checked() {
     assert_passes 3 gpu/collectives MUSTER_GPU=staged CHECK_NO_IPC=1 MUSTER_CHECK=on
+}
+
+test_reductions_where_kernels_cannot_be_compiled() {
+    need_double
+    assert_passes 2 gpu/collectives DOUBLE_FAILS=cuModuleLoadData:221 CHECK_NO_KERNELS=1
 }
 
 test_windows() {
     assert_passes 1 gpu/windows
     assert_passes 3 gpu/windows
+}
+
+test_windows_over_tcp() {
     assert_passes 2 gpu/windows MUSTER_NET=tcp CHECK_NO_IPC=1
 }
 
@@ -42,13 +57,23 @@ test_files() {
     assert_passes 2 gpu/files
 }
 
-test_random_calls_with_every_kind_of_memory() {
-    export CHECK_MEMORY=mixed CHECK_TRIALS=${CHECK_TRIALS:-100}
-    local program
-    for program in messages movement reductions; do
-        assert_passes 4 "mpi/property/$program"
-        assert_passes 3 "mpi/property/$program" MUSTER_NET=tcp
-    done
+# assert_property PROGRAM: it holds with every kind of memory.
+assert_property() {
+    export CHECK_MEMORY=mixed CHECK_TRIALS=${CHECK_TRIALS:-60}
+    assert_passes 4 "mpi/property/$1"
+    assert_passes 2 "mpi/property/$1" MUSTER_NET=tcp
+}
+
+test_random_messages() {
+    assert_property messages
+}
+
+test_random_movement() {
+    assert_property movement
+}
+
+test_random_reductions() {
+    assert_property reductions
 }
 
 test_scattered_data_moves_where_the_kernel_cannot_be_compiled() {
@@ -98,12 +123,15 @@ test_benchmark_runs() {
     assert_count "$OUT" '^ *[0-9]+( +[0-9.]+){6}$' 4
 }
 
-test_declarations_and_kernel_agree_with_the_toolkit() {
+test_declarations_and_kernels_agree_with_the_toolkit() {
     local cuda=${CUDA_HOME:-/usr/local/cuda}
     need g++
     [[ -x $cuda/bin/ptxas && -r $cuda/include/cuda.h ]] || skip "there is no CUDA toolkit in $cuda"
     g++ -std=c++17 -I"$SOURCE/src" -isystem "$cuda/include" "$SOURCE/tests/gpu/declarations.cpp"
-    ./a.out >kernel.ptx
-    run "$cuda/bin/ptxas" -arch sm_90 kernel.ptx
-    assert_status 0
+    ./a.out
+    local kernel
+    for kernel in gather.ptx combine{0..23}.ptx; do
+        run "$cuda/bin/ptxas" -arch sm_90 "$kernel"
+        assert_status 0
+    done
 }

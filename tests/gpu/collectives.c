@@ -68,6 +68,51 @@ static void same_bits(enum memory_kind in_kind, enum memory_kind out_kind, int c
     free(expected);
 }
 
+/* In place, on bytes that are small numbers of either sign in every one of these types. */
+static void on_the_device(MPI_Datatype type, MPI_Op op, long words_in_all) {
+    int width = 0;
+    MPI_Type_size(type, &width);
+    struct words words = words_make(ON_DEVICE, words_in_all, world_rank);
+    for (long i = 0; i < words.count; i++)
+        words.model[i] = 0x3f000000 | (words.model[i] * 77U & 0x80ffffff);
+    words_load(&words);
+    int count = (int)(words.count * sizeof(int) / width);
+    long long staged = bytes_counted(false), direct = bytes_counted(true);
+    MPI_Allreduce(MPI_IN_PLACE, words.model, count, type, op, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, words.memory, count, type, op, MPI_COMM_WORLD);
+    if (expects_ipc() && !getenv("CHECK_NO_KERNELS") && world_rank < 2)
+        CHECK(bytes_counted(true) > direct && (bytes_counted(false) == staged || world_size > 2));
+    words_end(&words);
+}
+
+static void every_kernel(void) {
+    MPI_Datatype types[] = {MPI_FLOAT, MPI_DOUBLE, MPI_INT, MPI_LONG, MPI_UNSIGNED, MPI_UINT64_T};
+    MPI_Op ops[] = {MPI_SUM, MPI_PROD, MPI_MAX, MPI_MIN};
+    for (int i = 0; i < COUNT_OF(types) * COUNT_OF(ops); i++) {
+        check_case("type %d, operation %d", i / COUNT_OF(ops), i % COUNT_OF(ops));
+        on_the_device(types[i / COUNT_OF(ops)], ops[i % COUNT_OF(ops)], 17002L * world_size);
+    }
+    check_case("complex numbers, in two rounds if there are two ranks");
+    on_the_device(MPI_C_COMPLEX, MPI_SUM, world_size == 2 ? (8 << 20) + 2 : 100000);
+}
+
+/* A rank with a derived datatype on the host has packed its data by the time that another declines
+ * the board, and must still have it. */
+static void beside_scattered_data(void) {
+    enum { COUNT = 100000 };
+    check_case("beside scattered data");
+    long stride = world_rank ? 2 : 1;
+    struct words words = words_make(world_rank ? ON_HOST : ON_DEVICE, stride * COUNT, 0);
+    MPI_Datatype type = world_rank ? every_other_word(COUNT) : MPI_INT;
+    MPI_Allreduce(MPI_IN_PLACE, words.memory, world_rank ? 1 : COUNT, type, MPI_SUM,
+                  MPI_COMM_WORLD);
+    for (long i = 0; i < COUNT; i++)
+        words.model[i * stride] = word_of(0, i) + (world_size - 1) * word_of(0, 2 * i);
+    if (world_rank)
+        MPI_Type_free(&type);
+    words_end(&words);
+}
+
 int main(void) {
     check_start();
     MPI_Op own;
@@ -81,5 +126,7 @@ int main(void) {
         }
     }
     MPI_Op_free(&own);
+    every_kernel();
+    beside_scattered_data();
     return check_finish();
 }

@@ -1,9 +1,10 @@
-/* Compiles only if what we declare of the driver agrees with NVIDIA's cuda.h, and prints the
- * kernel's source. */
+/* Compiles only if what we declare of the driver agrees with NVIDIA's cuda.h, and writes the
+ * kernels' sources to files. */
 #include <cuda.h>
-#include <stdio.h>
+#include <fstream>
 
 #include "api.h"
+#include "gpu/combine.h"
 #include "gpu/gather.h"
 
 #define SAME(ours, theirs) static_assert((long)(ours) == (long)(theirs), #ours)
@@ -55,6 +56,12 @@ DRIVER_CALLS(COMPARE)
 PROGRAM_CALLS(COMPARE)
 
 int main() {
-    fputs(GATHER_SOURCE, stdout);
+    std::ofstream("gather.ptx") << GATHER_SOURCE;
+    for (int i = 0; i < COMBINE_OPS * COMBINE_NUMBERS; i++) {
+        char source[COMBINE_SOURCE_SIZE];
+        combine_write_source(
+            source, {combine_op(i / COMBINE_NUMBERS), combine_number(i % COMBINE_NUMBERS)});
+        std::ofstream("combine" + std::to_string(i) + ".ptx") << source;
+    }
     return DRIVER_DEFAULT_STREAM != CU_STREAM_LEGACY;
 }

@@ -54,7 +54,7 @@ static int describe(int error, const char **result, bool by_name) {
         {ILLEGAL_ADDRESS, "CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"},
     };
     *result = NULL;
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
+    for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
         if (errors[i].error == error)
             *result = by_name ? errors[i].name : errors[i].text;
     return *result ? 0 : DRIVER_INVALID_VALUE;

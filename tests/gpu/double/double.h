@@ -9,7 +9,6 @@
 #include <pthread.h>
 
 #include "../api.h"
-#include "base/compiler.h"
 
 #define PROTOTYPE(member, symbol, parameters) int symbol parameters;
 DRIVER_CALLS(PROTOTYPE)

@@ -1,17 +1,25 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../../../src/gpu/combine.h"
+#include "../../../src/gpu/gather.h"
 #include "double.h"
-#include "gpu/gather.h"
 
 enum { QUERIES_BEFORE_WORK = 3, LONGEST_PITCH = 0x7fffffff, DEVICE_PITCH = 512, WARP = 32 };
 
-/* A copy of rows, or a launch, whose table is from and has count pieces. */
+struct function {
+    unsigned long long context_id;
+    bool gathers;
+    struct combination combination; /* if it does not */
+};
+
+/* A copy of rows, or a launch on count pieces or numbers. */
 struct work {
     char *to;
     const char *from;
     size_t width, count, to_pitch, from_pitch;
-    bool is_launch;
+    const struct function *function;
+    const char *right;
     char *staged; /* stands for from */
     struct work *next;
 };
@@ -50,8 +58,48 @@ static size_t span(size_t width, size_t count, size_t pitch) {
     return (count - 1) * pitch + width;
 }
 
+/* Signed numbers add and multiply as unsigned ones do. */
+#define COMBINE(type, arithmetic)                                                                  \
+    for (size_t i = 0; i < work->count; i++) {                                                     \
+        type a = ((type *)left)[i], b = ((type *)right)[i];                                        \
+        ((type *)out)[i] = op == COMBINE_SUM       ? (type)((arithmetic)a + (arithmetic)b)         \
+                           : op == COMBINE_PRODUCT ? (type)((arithmetic)a * (arithmetic)b)         \
+                           : (op == COMBINE_MAX ? a > b : a < b) ? a                               \
+                                                                 : b;                              \
+    }                                                                                              \
+    return
+
+/* NOLINTNEXTLINE(readability-function-cognitive-complexity): one loop, for six types */
+static void combine(const struct work *work, const struct context *context) {
+    struct combination combination = work->function->combination;
+    enum combine_op op = combination.op;
+    size_t width = (size_t)combine_width(combination), length = work->count * width;
+    if (((uintptr_t)work->to | (uintptr_t)work->from | (uintptr_t)work->right) % width)
+        misuse("a kernel is given a misaligned address");
+    char *out = reach(work->to, length, context), *left = reach(work->from, length, context);
+    char *right = reach(work->right, length, context);
+    switch (combination.number) {
+    case COMBINE_F32:
+        COMBINE(float, float);
+    case COMBINE_F64:
+        COMBINE(double, double);
+    case COMBINE_S32:
+        COMBINE(int32_t, uint32_t);
+    case COMBINE_S64:
+        COMBINE(int64_t, uint64_t);
+    case COMBINE_U32:
+        COMBINE(uint32_t, uint32_t);
+    default:
+        COMBINE(uint64_t, uint64_t);
+    }
+}
+
 static void perform(const struct work *work, const struct context *context) {
-    if (work->is_launch) {
+    if (work->function && !work->function->gathers) {
+        combine(work, context);
+        return;
+    }
+    if (work->function) {
         const struct gather_piece *table =
             (void *)reach(work->from, work->count * sizeof *table, context);
         for (size_t i = work->count; i--;)
@@ -131,12 +179,6 @@ int cuStreamQuery(void *handle) {
     bool was_idle = !stream->first;
     run_until(stream, stream->given);
     return was_idle ? 0 : DRIVER_NOT_READY;
-}
-
-int cuStreamSynchronize(void *handle) {
-    ENTER(true);
-    run_until(own_stream(handle), own_stream(handle)->given);
-    return 0;
 }
 
 int cuEventCreate(void **handle, unsigned flags) {
@@ -223,32 +265,48 @@ int cuMemcpy(void *to, const void *from, size_t length) {
     return 0;
 }
 
-/* It runs no PTX, but does what the one kernel that it knows is meant to. */
+/* It runs no PTX, but does what the kernels that it knows are meant to. */
 int cuModuleLoadData(void **module, const void *image) {
     ENTER(true);
-    *module = (void *)(uintptr_t)current()->id;
-    return strcmp(image, GATHER_SOURCE) == 0 ? 0 : INVALID_PTX;
+    struct function *function = *module = malloc(sizeof *function);
+    *function = (struct function){current()->id, .gathers = strcmp(image, GATHER_SOURCE) == 0};
+    for (int i = 0; i < COMBINE_OPS * COMBINE_NUMBERS && !function->gathers; i++) {
+        char source[COMBINE_SOURCE_SIZE];
+        function->combination = (struct combination){i / COMBINE_NUMBERS, i % COMBINE_NUMBERS};
+        combine_write_source(source, function->combination);
+        if (strcmp(image, source) == 0)
+            return 0;
+    }
+    return function->gathers ? 0 : INVALID_PTX;
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name) {
     ENTER(true);
     *function = module;
-    return strcmp(name, GATHER_NAME) == 0 ? 0 : NOT_FOUND;
+    bool gathers = ((struct function *)module)->gathers;
+    return strcmp(name, gathers ? GATHER_NAME : COMBINE_NAME) == 0 ? 0 : NOT_FOUND;
 }
 
 int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, void **arguments, void **extra) {
     ENTER(true);
-    if ((uintptr_t)function != current()->id)
+    struct work work = {.function = function};
+    bool gathers = work.function->gathers;
+    if (work.function->context_id != current()->id)
         return INVALID_HANDLE;
-    if (!grid_x || grid_y * grid_z * block_y * block_z != 1 || block_x != GATHER_BLOCK_THREADS ||
-        shared_bytes || extra)
+    if (!grid_x || grid_y * grid_z * block_y * block_z != 1 || shared_bytes || extra ||
+        block_x != (gathers ? GATHER_BLOCK_THREADS : COMBINE_BLOCK_THREADS))
         return DRIVER_INVALID_VALUE;
-    size_t count = *(unsigned *)arguments[1], warps = (size_t)grid_x * block_x / WARP;
-    enqueue(own_stream(stream), (struct work){.from = *(char **)arguments[0],
-                                              .count = count < warps ? count : warps,
-                                              .is_launch = true});
+    if (!gathers) {
+        work.to = *(char **)*arguments++;
+        work.right = *(char **)arguments[1];
+    }
+    work.from = *(char **)arguments[0];
+    size_t count = *(unsigned *)arguments[gathers ? 1 : 2];
+    size_t reached = (size_t)grid_x * block_x / (gathers ? WARP : 1);
+    work.count = count < reached ? count : reached;
+    enqueue(own_stream(stream), work);
     operations++;
     return 0;
 }
