@@ -37,7 +37,8 @@ struct datatype *device_locate_slowly(const void *address, struct datatype *type
 }
 
 void device_locate_buffer_slowly(struct buffer *buffer) {
-    if (buffer->size && gpu_holds(first_byte(buffer->address, buffer->type)))
+    /* An empty buffer asks too, which ends the detours of a program that has no driver. */
+    if (gpu_holds(first_byte(buffer->address, buffer->type)) && buffer->size)
         buffer->type = device_twin(buffer->type ? buffer->type : datatype_named(DATATYPE_BYTE));
 }
 
