@@ -1,5 +1,4 @@
 # shellcheck shell=bash
-# Sanitized: yes
 # CUDA buffers: with the double of the driver, or with the real one if CHECK_GPU=real.
 GPU=$BUILD/tests/gpu
 [[ ${CHECK_GPU-} == real ]] || export LD_LIBRARY_PATH=$GPU/double

@@ -1,5 +1,4 @@
 # shellcheck shell=bash disable=SC2016 # the ranks expand what is in single quotes
-# Sanitized: yes
 # --gpus-per-rank, on two packages of two cores. GPUs 2 and 3 are on the first, 0 and 1 on the
 # second. A graphics chip and a switch of NVIDIA's are there too.
 unset OMP_NUM_THREADS CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER
