@@ -37,6 +37,12 @@ test_the_demands_of_real_adapters_are_met() {
     passes pt2pt/order:2 pt2pt/cancel:2 pt2pt/truncation:2 rma/transfers:2 rma/overwrites:2
 }
 
+test_device_memory_goes_straight_to_a_provider_that_takes_it() {
+    be_strict
+    LD_LIBRARY_PATH+=:$BUILD/tests/gpu/double run mpiexec -n 2 "$BUILD/tests/gpu/fabric"
+    assert_success
+}
+
 test_packets_stand_in_for_rdma() {
     be_strict
     for fault in plain stingy; do
