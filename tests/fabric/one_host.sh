@@ -110,6 +110,10 @@ test_a_failed_send_gives_the_providers_own_words() {
     fails_with send 'towards rank' 'Input/output error: transport retry counter exceeded'
 }
 
+test_a_refused_read_gives_the_providers_own_words() {
+    fails_with read 'towards rank' 'fi_readmsg: Permission denied'
+}
+
 test_a_demanded_fabric_that_reaches_nobody_ends_the_job() {
     MUSTER_CONNECT_TIMEOUT=1 fails_with silence 'cannot reach rank 1'
 }
