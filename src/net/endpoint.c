@@ -321,6 +321,8 @@ enum posting endpoint_inject(uint64_t peer, const void *bytes, int64_t length) {
 
 enum posting endpoint_send(uint64_t peer, const struct iovec *parts, int count, void *descriptor,
                            struct operation *operation) {
+    if (count > 1)
+        endpoint_touch(parts[1].iov_base, (int64_t)parts[1].iov_len);
     enter();
     if (count > 1)
         return leave_with("fi_sendv", fi_sendv(port, parts, NULL, (size_t)count, peer, operation));

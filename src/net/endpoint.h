@@ -26,7 +26,7 @@ extern struct endpoint_traits {
     int64_t inject_limit, message_limit;
     int receive_limit; /* posted at a time */
     bool is_software;  /* each call is a system call */
-    bool gathers;      /* a send may point at unregistered data, and needs no help from its peer */
+    bool gathers;      /* it writes to a socket, so a send may point at unregistered data */
     bool has_rdma;
     bool takes_devices; /* their memory can be registered, for RDMA */
     int events;         /* a descriptor to sleep on, or -1 */
@@ -88,6 +88,12 @@ bool endpoint_insert(const struct endpoint_name *name, uint64_t *peer);
 struct registration *endpoint_register(void *address, int64_t length, int device,
                                        enum memory_use use);
 void endpoint_unregister(struct registration *registration);
+
+/* A software provider may drop an access to memory that is not mapped, and the job would hang. This
+ * crashes instead, as a copy would. */
+static inline void endpoint_touch(const char *address, int64_t length) {
+    (void)*(const volatile char *)(address + length - 1);
+}
 
 /* The bytes are free at once, and nothing is reported. */
 enum posting endpoint_inject(uint64_t peer, const void *bytes, int64_t length);

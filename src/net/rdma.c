@@ -39,9 +39,8 @@ static struct registration *register_data(const struct buffer *data, int64_t len
     struct gpu_place place = {.device = ENDPOINT_HOST_MEMORY};
     if (data->type && (!device_find(data, &place) || place.managed))
         return NULL;
-    /* A software provider drops an access to unmapped memory in silence. A crash names the call. */
     if (!data->type && endpoint.is_software && !(use & USE_PEER_WRITES))
-        (void)*(const volatile char *)(data->address + length - 1);
+        endpoint_touch(data->address, length);
     return endpoint_register(data->address, length, place.device, use);
 }
 

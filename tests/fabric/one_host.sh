@@ -73,6 +73,11 @@ test_a_crash_is_reported_as_the_cause() {
     assert_report 139 'rank 1' 'Segmentation fault'
 }
 
+test_an_unreadable_buffer_does_not_hang() {
+    run mpiexec -n 2 "$PROGRAMS/mistake" unreadable
+    assert_report 139 'rank 1' 'Segmentation fault'
+}
+
 test_a_missing_provider_lists_those_present() {
     MUSTER_OFI_PROVIDER=warp run mpiexec -n 2 "$PROGRAMS/ring"
     assert_failure
