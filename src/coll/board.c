@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "boot/boot.h"
 #include "msg/wait.h"
+#include "net/copy.h"
 #include "net/doorbell.h"
 #include "net/shuttles.h"
 
@@ -13,9 +14,14 @@ _Static_assert(sizeof(struct sheet) == SEGMENT_SHEET_SIZE &&
                    2 * sizeof(struct margin) <= SEGMENT_BOARD_SIZE,
                "a sheet, its twin and their margins fit");
 
-/* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space, or
- * FIRST_SHUTTLE + a shuttle's number. */
-enum { PLACE_BITS = 14, FIRST_SHUTTLE = (1 << PLACE_BITS) - 2 * BOARD_SHUTTLES, WORLD_SHEET = 0 };
+/* A stamp's low bits: 0 for data in the cell, else 1 + its first cache line in the space, IN_NOTE,
+ * or FIRST_SHUTTLE + a shuttle's number. */
+enum {
+    PLACE_BITS = 14,
+    FIRST_SHUTTLE = (1 << PLACE_BITS) - 2 * BOARD_SHUTTLES,
+    IN_NOTE = FIRST_SHUTTLE - 1,
+    WORLD_SHEET = 0
+};
 
 static struct sheet *own_sheet(int index) {
     return segment_sheet(boot_job.segment, boot_job.place.local, index);
@@ -111,6 +117,10 @@ static inline struct cell *cell_of(const struct board *board, int member) {
     return &board->members[member].sheet->cells[board->step % BOARD_CELLS];
 }
 
+static inline char *note_of(const struct board *board, int member) {
+    return board->members[member].margin->notes[board->step % BOARD_CELLS];
+}
+
 static inline char *shuttle_at(const struct board *board, size_t place) {
     return board->members[(place - FIRST_SHUTTLE) % 2]
         .margin->shuttles[(place - FIRST_SHUTTLE) / 2];
@@ -121,6 +131,7 @@ struct watch {
     int member, end; /* the members that have yet to be seen */
     uint64_t step;
     bool everyone;
+    int64_t note_length; /* if the posts are likely to be notes */
 };
 
 /* The acquire pairs with the release in board_finish. */
@@ -141,7 +152,7 @@ static void set_starving(struct board *board, bool starving) {
 }
 
 static NOINLINE bool await_readers(struct board *board, uint64_t step) {
-    struct watch watch = {board, 0, board->size, step, true};
+    struct watch watch = {board, 0, board->size, step, true, 0};
     if (!have_finished(&watch)) {
         set_starving(board, true);
         board->awaited = watch.member;
@@ -193,10 +204,11 @@ char *board_reserve(struct board *board, int64_t length) {
     if (unlikely(board->step - board->safe > BOARD_CELLS) &&
         !await_readers(board, board->step - BOARD_CELLS / 2))
         return NULL;
-    if (length > BOARD_CELL_BYTES)
+    if (length > BOARD_NOTE)
         return reserve_space(board, (uint32_t)round_up(length, CACHE_LINE));
-    board->place = 0;
-    return board->own->cells[board->step % BOARD_CELLS].bytes;
+    board->place = length > BOARD_CELL_BYTES ? IN_NOTE : 0;
+    return board->place ? note_of(board, board->rank)
+                        : board->own->cells[board->step % BOARD_CELLS].bytes;
 }
 
 /* The release pairs with the acquire in have_posted. */
@@ -219,10 +231,14 @@ static inline uint32_t place_of(const struct board *board, int member) {
 static bool have_posted(void *argument) {
     struct watch *watch = argument;
     const struct board *board = watch->board;
-    for (; watch->member < watch->end; watch->member++)
-        if (watch->member != board->rank &&
-            stamp_of(board, watch->member) >> PLACE_BITS != watch->step)
+    for (; watch->member < watch->end; watch->member++) {
+        if (watch->member == board->rank)
+            continue;
+        if (unlikely(watch->note_length))
+            copy_anticipate(note_of(board, watch->member), watch->note_length);
+        if (stamp_of(board, watch->member) >> PLACE_BITS != watch->step)
             return false;
+    }
     return true;
 }
 
@@ -241,7 +257,7 @@ static bool posts_are_near(void *argument) {
 
 bool board_is_near(struct board *twin, bool awaits_everyone) {
     return posts_are_near(
-        &(struct watch){twin, twin->awaited, twin->size, twin->step, awaits_everyone});
+        &(struct watch){twin, twin->awaited, twin->size, twin->step, awaits_everyone, 0});
 }
 
 static inline void wait_for_posts(struct watch *watch) {
@@ -253,10 +269,14 @@ static inline void wait_for_posts(struct watch *watch) {
     }
 }
 
-bool board_await(struct board *board, int member) {
+bool board_await(struct board *board, int member, int64_t expected) {
     bool everyone = member == BOARD_EVERYONE;
-    struct watch watch = {board, everyone ? 0 : member, everyone ? board->size : member + 1,
-                          board->step, everyone};
+    struct watch watch = {board,
+                          everyone ? 0 : member,
+                          everyone ? board->size : member + 1,
+                          board->step,
+                          everyone,
+                          expected > BOARD_CELL_BYTES && expected <= BOARD_NOTE ? expected : 0};
     if (likely(board->waits)) {
         wait_for_posts(&watch);
     } else {
@@ -277,10 +297,11 @@ bool board_await(struct board *board, int member) {
 const char *board_data(const struct board *board, int member) {
     inject_delay();
     size_t place = place_of(board, member);
-    if (unlikely(place >= FIRST_SHUTTLE))
-        return shuttle_at(board, place);
-    return place ? board->members[member].margin->space + (place - 1) * CACHE_LINE
-                 : cell_of(board, member)->bytes;
+    if (likely(!place))
+        return cell_of(board, member)->bytes;
+    if (place >= IN_NOTE)
+        return place == IN_NOTE ? note_of(board, member) : shuttle_at(board, place);
+    return board->members[member].margin->space + (place - 1) * CACHE_LINE;
 }
 
 int64_t board_total(const struct board *board, int member) {

@@ -17,6 +17,7 @@
 enum {
     BOARD_CELLS = 64,
     BOARD_CELL_BYTES = 48, /* a post this short costs its reader one cache line */
+    BOARD_NOTE = 512, /* up to this length, a post has a fixed place where readers can await it */
     BOARD_SPACE = 512 << 10,
     BOARD_POST_LIMIT = BOARD_SPACE / 2,
     BOARD_SHUTTLES = 4, /* on each sheet */
@@ -40,6 +41,7 @@ struct sheet {
 /* A sheet's room for long posts. It lies apart, so that the sheets of many ranks share pages and
  * page tables, and their cells of one step fall in different sets of a cache. */
 struct margin {
+    char notes[BOARD_CELLS][BOARD_NOTE];
     char space[BOARD_SPACE];
     /* On a board of two, these go to whoever has read them, as in net/shuttles.h. */
     char shuttles[BOARD_SHUTTLES][BOARD_SHUTTLE];
@@ -93,8 +95,9 @@ char *board_spare(struct board *board);
 char *board_reserve(struct board *board, int64_t length);
 void board_post(struct board *board, int64_t total);
 
-/* Waits for this step's post of one member, or of all the others: once in a step, after posting. */
-bool board_await(struct board *board, int member);
+/* Waits for this step's post of one member, or of all the others: once in a step, after posting.
+ * expected is the likely length of a post that will be read whole, or 0. */
+bool board_await(struct board *board, int member, int64_t expected);
 
 /* As wait_until_near asks, of a twin whose last call has failed. */
 bool board_is_near(struct board *twin, bool awaits_everyone);

@@ -31,20 +31,20 @@ enum error direct_decline(struct board *board, int root) {
     board_reserve(board, 0);
     board_post(board, DIRECT_DECLINING);
     if (root == BOARD_EVERYONE)
-        board_await(board, BOARD_EVERYONE);
+        board_await(board, BOARD_EVERYONE, 0);
     board_wake(board, BOARD_EVERYONE);
     board_finish(board);
     return DIRECT_DECLINED;
 }
 
 FLATTEN bool direct_barrier_round(struct direct *call) {
-    return round_give(call, &call->data, 0, 0) && round_meet(call) && round_end(call, 0, 0);
+    return round_give(call, &call->data, 0, 0) && round_meet(call, 0) && round_end(call, 0, 0);
 }
 
 FLATTEN bool direct_bcast_round(struct direct *call) {
     struct board *board = call->board;
     bool is_root = board->rank == call->root;
-    if (!is_root && !board_await(board, call->root))
+    if (!is_root && !board_await(board, call->root, call->data.size))
         return false;
     int64_t total = is_root ? call->data.size : board_total(board, call->root);
     int64_t length = min64(round_stream_piece(board, total), total - call->position);
@@ -68,7 +68,7 @@ FLATTEN bool direct_allgather_round(struct direct *call) {
             return false;
         keep(call, &own, &call->data, length);
     }
-    if (!round_meet(call))
+    if (!round_meet(call, call->data.size))
         return false;
     int64_t longest = call->data.size;
     for (int turn = 1; turn < board->size; turn++) {
@@ -125,7 +125,7 @@ FLATTEN bool direct_scatter_round(struct direct *call) {
         keep(call, &call->data, &own, length);
         return round_end(call, length, own.size);
     }
-    if (!board_await(board, call->root))
+    if (!board_await(board, call->root, round_expected_of_parts(board, call->data.size)))
         return false;
     int64_t total = board_total(board, call->root), length = part_length(call, total);
     take_part(call, &call->data, call->root, length);
@@ -143,7 +143,7 @@ FLATTEN bool direct_alltoall_round(struct direct *call) {
             return false;
         keep(call, &room, &own, length);
     }
-    if (!round_meet(call))
+    if (!round_meet(call, round_expected_of_parts(board, length)))
         return false;
     bool agreed = round_totals_agree(call, own.size);
     for (int i = 0; i < board->size && agreed; i++) {

@@ -18,11 +18,11 @@ static inline bool gather_posts(struct direct *call, const struct buffer *data, 
                                 int64_t length) {
     struct board *board = call->board;
     if (call->root == board->rank)
-        return board_await(board, BOARD_EVERYONE);
+        return board_await(board, BOARD_EVERYONE, length);
     if (!round_give(call, data, position, length))
         return false;
     if (call->root == BOARD_EVERYONE)
-        return round_meet(call);
+        return round_meet(call, length);
     board_wake(board, call->root);
     return true;
 }
@@ -67,7 +67,7 @@ static bool swap_parts(struct direct *call, int64_t stride) {
         }
         round_post(call, call->data.size);
     }
-    return round_meet(call);
+    return round_meet(call, round_expected_of_parts(board, stride));
 }
 
 static int64_t grain_of(const struct direct *call) {
@@ -102,14 +102,24 @@ static bool reduce_in_slices(struct direct *call, int64_t length) {
     return round_end(call, length, total);
 }
 
+/* Slices save reads, and spread the folding over cores if there are any. Two members read as much
+ * either way, so they slice only what takes more than one step anyway. */
+static bool is_worth_slicing(const struct direct *call) {
+    const struct board *board = call->board;
+    bool everyone = call->root == BOARD_EVERYONE;
+    if (!call->reduction->kernel || (board->crowded && !everyone))
+        return false;
+    if (board->size == 2)
+        return everyone && call->data.size > BOARD_SHUTTLE;
+    return (board->size - 2) * call->data.size >
+           (board->crowded ? DIRECT_EXTRA_READS_CROWDED : DIRECT_EXTRA_READS);
+}
+
 static NOINLINE bool reduce_long(struct direct *call) {
     const struct board *board = call->board;
     int64_t total = call->data.size, unit = call->reduction->unit;
     bool everyone = call->root == BOARD_EVERYONE;
-    /* Slices spread the root's work over cores, which only helps when there are cores. */
-    bool sliced = (board->size - 2) * total >
-                      (board->crowded ? DIRECT_EXTRA_READS_CROWDED : DIRECT_EXTRA_READS) &&
-                  (everyone || !board->crowded) && call->reduction->kernel;
+    bool sliced = is_worth_slicing(call);
     int64_t piece = sliced     ? round_part_limit(board, grain_of(call)) * board->size
                     : everyone ? round_piece(board)
                                : round_stream_piece(board, total);

@@ -20,6 +20,11 @@ static inline int64_t round_part_at(int member, int poster, int64_t length) {
     return (member - (member > poster)) * length;
 }
 
+/* What to expect of such a post: only between two members is a part all of it. */
+static inline int64_t round_expected_of_parts(const struct board *board, int64_t length) {
+    return board->size == 2 ? length : 0;
+}
+
 static inline int64_t round_part_limit(const struct board *board, int64_t unit) {
     return round_piece(board) / max64(board->size - 1, 1) / unit * unit;
 }
@@ -47,8 +52,8 @@ static inline bool round_give(struct direct *call, const struct buffer *data, in
 }
 
 /* Only the last to arrive can end everyone's wait, so waking comes after the wait. */
-static inline bool round_meet(struct direct *call) {
-    if (!board_await(call->board, BOARD_EVERYONE))
+static inline bool round_meet(struct direct *call, int64_t expected) {
+    if (!board_await(call->board, BOARD_EVERYONE, expected))
         return false;
     board_wake(call->board, BOARD_EVERYONE);
     return true;

@@ -72,7 +72,7 @@ enum {
     SEGMENT_SHARED_CHUNKS = 32,         /* a rank owns these, and one more for each local rank */
     SEGMENT_SHUTTLE_SPACE = 1280 << 10, /* per rank, before its chunks */
     SEGMENT_BOARDS = 16,                /* per rank */
-    SEGMENT_BOARD_SIZE = 2 * (512 + 256) << 10,
+    SEGMENT_BOARD_SIZE = 2 * (32 + 512 + 256) << 10,
     SEGMENT_SHEET_SIZE = 68 * CACHE_LINE, /* two for each board: all first ones, then their twins */
 };
 

@@ -36,6 +36,13 @@ static inline int64_t copy_piece_length(int64_t total) {
     return length;
 }
 
+/* Data that is fetched again and again while its flag is awaited arrives together with the flag,
+ * instead of one trip between cores later. */
+static inline void copy_anticipate(const char *bytes, int64_t length) {
+    for (int64_t done = 0; done < length; done += CACHE_LINE)
+        __builtin_prefetch(bytes + done);
+}
+
 /* buffer_write out of shared memory. */
 void copy_shared_to_buffer(const struct buffer *to, int64_t position, const void *from,
                            int64_t length);

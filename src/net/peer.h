@@ -21,6 +21,9 @@ struct shm_link {
     enum watch watch;
     uint32_t swept_count; /* in.count at the last sweep */
     enum { PULL_UNTRIED, PULL_PROVEN, PULL_REFUSED } pull;
+    const char *expected; /* if the last payload was a short piece: where the next one would lie */
+    uint32_t expected_length;
+    uint32_t answers; /* out.count when the last short piece came */
     struct shuttles shuttles;
 };
 

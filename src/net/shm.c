@@ -171,10 +171,20 @@ static NOINLINE void receive_piece(struct peer *peer, const struct slot *slot,
     }
 }
 
+/* Not in a stream that goes unanswered: there it would take the lines from under the writer. */
+static inline void expect_another(struct shm_link *link, const struct slot_piece *piece) {
+    link->expected = chunks + piece->offset + round_up(piece->length, CACHE_LINE);
+    link->expected_length = link->answers != link->out.count ? piece->length : 0;
+    link->answers = link->out.count;
+}
+
 /* piece is the slot's, if it has one. Room in the chunks goes back at once, since the writer may be
  * waiting for it. */
 static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_piece *piece) {
+    link->expected_length = 0;
     if (unlikely(piece)) {
+        if (piece->length < SHUTTLE_FROM)
+            expect_another(link, piece);
         link->shuttles.two_way |= piece->length >= SHUTTLE_FROM;
         if (piece->in_shuttle)
             shuttles_keep(&link->shuttles, piece->length, piece->offset);
@@ -186,9 +196,15 @@ static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_p
     }
 }
 
+static ALWAYS_INLINE const struct slot *peek(const struct shm_link *link) {
+    if (unlikely(link->expected_length))
+        copy_anticipate(link->expected, link->expected_length);
+    return ring_peek(&link->in);
+}
+
 static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
     struct shm_link *link = &peer->shm;
-    const struct slot *slot = ring_peek(&link->in);
+    const struct slot *slot = peek(link);
     if (!slot)
         return false;
     bool in_slot = slot->length <= SLOT_PAYLOAD && !peer->incoming;
@@ -202,7 +218,7 @@ static ALWAYS_INLINE bool receive(struct peer *peer, packet_handler *handler) {
 }
 
 bool shm_peek(struct peer *peer, struct packet *packet) {
-    const struct slot *slot = ring_peek(&peer->shm.in);
+    const struct slot *slot = peek(&peer->shm);
     if (!slot)
         return false;
     *packet = (struct packet){&slot->header, slot->bytes, slot->length};
