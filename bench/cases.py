@@ -101,7 +101,7 @@ def ordered(*sizes: int) -> tuple[int, ...]:
 
 # The limits are those at which Muster or a peer changes its protocol.
 LADDER = ordered(
-    *(0, 8, 256, 511, 512, 2047, 2 * K, 4000, 4 * K, 32 * K, 100_003, 4 * M, 10_000_019, 64 * M),
+    *(0, 8, 256, 512, 513, 1023, K, 2 * K, 4000, 4 * K, 32 * K, 100_003, 4 * M, 10_000_019, 64 * M),
     *both_sides(1, 32, 8 * K, 16 * K, 64 * K, 256 * K, M),
 )
 FEW = (8, 20_000, M)

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-enum { STRING_MOVE_FROM = 2048, STAGE = 8192 };
+enum { STRING_MOVE_FROM = 1024, STAGE = 8192 };
 
 /* An ordinary store first fetches its line from the core that last read it. A string move writes
  * whole lines without fetching them, which doubles the rate between cores. */

@@ -10,7 +10,7 @@
 #include <stdint.h>
 
 enum {
-    SHUTTLE_FROM = 512, /* shorter pieces gain nothing */
+    SHUTTLE_FROM = 513, /* shorter pieces gain nothing */
     SHUTTLE_UNIT = 8 << 10,
     SHUTTLE_SIZES = 4, /* the unit, and its doublings up to a chunk */
     SHUTTLES_MADE = 8, /* of each size, by each side */
