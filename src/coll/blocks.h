@@ -29,6 +29,12 @@ static inline struct buffer blocks_at(const struct coll_data *data, int index) {
                      count, type);
 }
 
+/* A blocking broadcast or reduction of nothing is over before it starts, as in other MPIs. */
+static inline bool blocks_are_void(int64_t count, const struct datatype *type,
+                                   const struct context *context, struct coll_form form) {
+    return !form.request && !context_is_inter(context) && unlikely(!count || !type->size);
+}
+
 /* Part of a contiguous buffer. */
 static inline struct buffer blocks_slice(struct buffer bytes, int64_t start, int64_t end) {
     return buffer_of_bytes((char *)((intptr_t)bytes.address + start), end - start);

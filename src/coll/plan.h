@@ -38,9 +38,9 @@ void plan_team_reduce(struct schedule *schedule, const struct team *team, struct
 void plan_team_allreduce(struct schedule *schedule, const struct team *team, struct buffer in,
                          char *out);
 
-/* Receives as much as own from each other member, awaits everything, and folds it all. */
+/* Receives as much as own from each other member into room, awaits everything, and folds it all. */
 void plan_fold_from_all(struct schedule *schedule, const struct team *team, struct buffer own,
-                        char *out);
+                        char *room, char *out);
 
 /* Each member has its own block of bytes in place, and gets the others'. */
 void plan_allgather_evenly(struct schedule *schedule, const struct team *team, char *bytes,

@@ -126,7 +126,7 @@ static ALWAYS_INLINE enum error reduce(const struct coll_operands *operands, int
                                        struct context *context, struct coll_form form) {
     struct reduction reduction = {0};
     enum error error = root == RANK_NULL ? ERROR_NONE : operands_prepare(&reduction, operands);
-    if (unlikely(error))
+    if (unlikely(error) || blocks_are_void(operands->count, operands->type, context, form))
         return error;
     struct board *board = venue_of(context, form);
     struct direct call;

@@ -2,22 +2,42 @@
 #include "coll/operands.h"
 #include "coll/plan.h"
 
-enum { FEW_RANKS = 16, FEW_RANKS_CROWDED = 4, SHORT_TOTAL = 16 << 10, LOPSIDED = 4 };
+enum {
+    FEW_RANKS = 16,
+    FEW_RANKS_CROWDED = 4,
+    SHORT_TOTAL = 16 << 10,
+    LOPSIDED = 4,
+    SEGMENTS_TOTAL = 256 << 10
+};
 
-/* Each rank gets every other's part of its block, and folds them. */
+static struct buffer segment_of(struct buffer in, const int64_t *starts, int member,
+                                int64_t position, int64_t length) {
+    int64_t start = min64(starts[member] + position, starts[member + 1]);
+    return blocks_slice(in, start, min64(start + length, starts[member + 1]));
+}
+
+/* Each rank gets every other's part of its block, and folds them: on one host, a segment at a time,
+ * while they are in its cache. */
 static void fold_own_block(struct schedule *schedule, struct buffer in, struct buffer out,
-                           const int64_t *starts) {
+                           const int64_t *starts, int64_t longest) {
     const struct team *team = &schedule->all;
-    for (int turn = 1; turn < team->size; turn++) {
-        int to = (team->rank + turn) % team->size;
-        if (starts[to] < starts[to + 1])
-            schedule_send(schedule, team, to, blocks_slice(in, starts[to], starts[to + 1]));
+    int64_t length = longest;
+    if (schedule->reduction.kernel && team_hosts(team->context)->count == 1)
+        length =
+            round_up(max64(SEGMENTS_TOTAL / team->size, SHORT_TOTAL), schedule->reduction.unit);
+    char *room = schedule_scratch(schedule, (team->size - 1) * min64(length, out.size));
+    for (int64_t position = 0; position < longest; position += length) {
+        for (int turn = 1; turn < team->size; turn++) {
+            int to = (team->rank + turn) % team->size;
+            struct buffer given = segment_of(in, starts, to, position, length);
+            if (given.size)
+                schedule_send(schedule, team, to, given);
+        }
+        struct buffer own = segment_of(in, starts, team->rank, position, length);
+        if (own.size)
+            plan_fold_from_all(schedule, team, own, room, out.address + position);
+        schedule_await_all(schedule);
     }
-    if (out.size)
-        plan_fold_from_all(schedule, team,
-                           blocks_slice(in, starts[team->rank], starts[team->rank + 1]),
-                           out.address);
-    schedule_await_all(schedule);
 }
 
 /* Everyone gets the whole result, and keeps its block. That suits short data, two groups, and a
@@ -67,7 +87,7 @@ enum error coll_reduce_scatter(const struct coll_operands *operands, struct cont
              (reduction.kernel && longest > in.size / size * LOPSIDED))
         keep_own_block(schedule, in, result, starts[rank]);
     else
-        fold_own_block(schedule, in, result, starts);
+        fold_own_block(schedule, in, result, starts, longest);
     schedule_copy(schedule, out, result);
     return schedule_end(schedule);
 }

@@ -124,7 +124,8 @@ static void star(struct schedule *schedule, const struct team *team, struct buff
                  int root) {
     int hub = root == EVERY_MEMBER ? 0 : root;
     if (team->rank == hub)
-        plan_fold_from_all(schedule, team, in, out);
+        plan_fold_from_all(schedule, team, in,
+                           schedule_scratch(schedule, (team->size - 1) * in.size), out);
     else
         schedule_send(schedule, team, hub, in);
     schedule_await_all(schedule);
@@ -133,9 +134,8 @@ static void star(struct schedule *schedule, const struct team *team, struct buff
 }
 
 void plan_fold_from_all(struct schedule *schedule, const struct team *team, struct buffer own,
-                        char *out) {
+                        char *room, char *out) {
     const char **parts = (void *)schedule_scratch(schedule, team->size * (int64_t)sizeof *parts);
-    char *room = schedule_scratch(schedule, (team->size - 1) * own.size);
     parts[team->rank] = own.address;
     for (int turn = 1; turn < team->size; turn++, room += own.size) {
         int from = (team->rank - turn + team->size) % team->size;
