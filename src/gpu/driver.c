@@ -16,6 +16,7 @@ bool driver_adopt(const char *path) {
         return false;
     DRIVER_CALLS(RESOLVE)
     driver.context_id = dlsym(library, "cuCtxGetId");
+    driver.set_flags = dlsym(library, "cuCtxSetFlags");
     return is_complete;
 }
 

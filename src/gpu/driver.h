@@ -29,6 +29,8 @@ enum {
     DRIVER_PINNED_PORTABLE = 1,
     DRIVER_PINNED_MAPPED = 2,
     DRIVER_IPC_ENABLE_PEERS = 1,
+    DRIVER_CONTEXT_MAP_HOST = 8, /* always in effect, and not among those that may be set */
+    DRIVER_CONTEXT_SYNC_MEMOPS = 0x80,
 };
 
 #define DRIVER_DEFAULT_STREAM ((void *)1)
@@ -63,6 +65,7 @@ struct driver_rows {
     CALL(retain_primary, cuDevicePrimaryCtxRetain, (void **context, int device))                   \
     CALL(push_context, cuCtxPushCurrent_v2, (void *context))                                       \
     CALL(pop_context, cuCtxPopCurrent_v2, (void **context))                                        \
+    CALL(get_flags, cuCtxGetFlags, (unsigned *flags))                                              \
     CALL(create_stream, cuStreamCreate, (void **stream, unsigned flags))                           \
     CALL(query_stream, cuStreamQuery, (void *stream))                                              \
     CALL(create_event, cuEventCreate, (void **event, unsigned flags))                              \
@@ -90,6 +93,7 @@ struct driver_rows {
 extern struct driver {
     DRIVER_CALLS(DRIVER_MEMBER)
     int (*context_id)(void *context, unsigned long long *id); /* NULL before CUDA 12 */
+    int (*set_flags)(unsigned flags);                         /* NULL before CUDA 12.1 */
 } driver;
 #undef DRIVER_MEMBER
 

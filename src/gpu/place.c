@@ -26,24 +26,46 @@ static void *primary_context(int ordinal) {
     return context;
 }
 
+/* The manual does not promise these for every kind of memory, or to a thread without a context. One
+ * that stays 0 costs only speed. */
+static void describe(const void *address, struct gpu_place *place) {
+    unsigned exportable = 0, synchronous = 0;
+    int attributes[] = {POINTER_IS_IPC_CAPABLE, POINTER_SYNC_MEMOPS, POINTER_RANGE_START,
+                        POINTER_RANGE_SIZE, POINTER_BUFFER_ID};
+    void *values[] = {&exportable, &synchronous, &place->base, &place->size, &place->id};
+    if (driver.get_attributes(COUNT_OF(attributes), attributes, values, address)) {
+        driver_enter(place->context);
+        for (size_t i = 0; i < COUNT_OF(attributes); i++)
+            driver.get_attributes(1, &attributes[i], &values[i], address);
+        driver_leave();
+    }
+    place->exportable = exportable && !place->managed && place->base && place->size && place->id;
+    place->synchronous = synchronous;
+}
+
 /* The query fails when the program has not initialised the driver, or has no device. */
 bool gpu_find(const void *address, struct gpu_place *place) {
-    unsigned type = 0, managed = 0, exportable = 0, synchronous = 0;
+    unsigned type = 0, managed = 0;
     *place = (struct gpu_place){0};
-    int attributes[] = {POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_IS_IPC_CAPABLE,
-                        POINTER_SYNC_MEMOPS, POINTER_CONTEXT,    POINTER_DEVICE_ORDINAL,
-                        POINTER_RANGE_START, POINTER_RANGE_SIZE, POINTER_BUFFER_ID};
-    void *values[] = {&type,          &managed,     &exportable,  &synchronous, &place->context,
-                      &place->device, &place->base, &place->size, &place->id};
+    int attributes[] = {POINTER_MEMORY_TYPE, POINTER_IS_MANAGED, POINTER_CONTEXT,
+                        POINTER_DEVICE_ORDINAL};
+    void *values[] = {&type, &managed, &place->context, &place->device};
     if (driver.get_attributes(COUNT_OF(attributes), attributes, values, address) ||
         (type != DRIVER_MEMORY_DEVICE && !managed))
         return false;
     place->managed = managed;
-    place->exportable = exportable && !managed;
-    place->synchronous = synchronous;
     if (!place->context)
         place->context = primary_context(place->device);
+    describe(address, place);
     return true;
+}
+
+/* For pooled and mapped memory, which have no such attribute of their own. False if the current
+ * context was so already, or cannot be. */
+static bool make_context_synchronous(void) {
+    unsigned flags = 0;
+    return driver.set_flags && !driver.get_flags(&flags) && !(flags & DRIVER_CONTEXT_SYNC_MEMOPS) &&
+           !driver.set_flags((flags & ~DRIVER_CONTEXT_MAP_HOST) | DRIVER_CONTEXT_SYNC_MEMOPS);
 }
 
 /* cudaMemcpy and cudaMemset may return before their data has landed, and our streams do not wait
@@ -51,8 +73,9 @@ bool gpu_find(const void *address, struct gpu_place *place) {
  * and let those under way end. The wait has a limit, since a kernel there may be waiting for us. */
 static void settle(const struct gpu_place *place, const void *address) {
     driver_enter(place->context);
-    bool is_last_time = !driver.set_attribute(&(unsigned){1}, POINTER_SYNC_MEMOPS, address);
-    int64_t limit = clock_now() + (is_last_time ? FIRST_PATIENCE : USUAL_PATIENCE);
+    bool is_new = !driver.set_attribute(&(unsigned){1}, POINTER_SYNC_MEMOPS, address) ||
+                  make_context_synchronous();
+    int64_t limit = clock_now() + (is_new ? FIRST_PATIENCE : USUAL_PATIENCE);
     while (driver.query_stream(DRIVER_DEFAULT_STREAM) == DRIVER_NOT_READY && clock_now() < limit)
         sched_yield();
     driver_leave();

@@ -28,6 +28,8 @@ SAME(DRIVER_EVENT_WITHOUT_TIMING, CU_EVENT_DISABLE_TIMING);
 SAME(DRIVER_PINNED_PORTABLE, CU_MEMHOSTALLOC_PORTABLE);
 SAME(DRIVER_PINNED_MAPPED, CU_MEMHOSTALLOC_DEVICEMAP);
 SAME(DRIVER_IPC_ENABLE_PEERS, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+SAME(DRIVER_CONTEXT_MAP_HOST, CU_CTX_MAP_HOST);
+SAME(DRIVER_CONTEXT_SYNC_MEMOPS, CU_CTX_SYNC_MEMOPS);
 SAME(DRIVER_ATTACH_GLOBAL, CU_MEM_ATTACH_GLOBAL);
 SAME(sizeof(driver_handle), sizeof(CUipcMemHandle));
 SAME(sizeof(driver_rows), sizeof(CUDA_MEMCPY2D));
@@ -54,6 +56,8 @@ constexpr bool agree(int (*)(Ours...), CUresult (*)(Theirs...)) {
     static_assert(sizeof #symbol == sizeof TEXT(symbol), #symbol);
 DRIVER_CALLS(COMPARE)
 PROGRAM_CALLS(COMPARE)
+COMPARE(context_id, cuCtxGetId, (void *context, unsigned long long *id))
+COMPARE(set_flags, cuCtxSetFlags, (unsigned flags))
 
 int main() {
     std::ofstream("gather.ptx") << GATHER_SOURCE;

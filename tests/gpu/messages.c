@@ -195,20 +195,33 @@ static void packing(enum memory_kind data_kind, enum memory_kind packed_kind, bo
     words_end(&packed);
 }
 
-/* The program does not synchronise, since cuMemcpy looks synchronous. */
-static void blocking_copy_just_before(void) {
-    check_case("after cuMemcpy");
-    struct words out = words_make(ON_DEVICE, SHORT, UNTOUCHED_WORD);
+/* The program does not synchronise, since cuMemcpy looks synchronous. A persistent send has seen
+ * its buffer only before the copy. */
+static void blocking_copy_just_before(enum memory_kind kind, bool is_persistent) {
+    check_case("after cuMemcpy to kind %d, persistent %d", kind, is_persistent);
+    struct words out = words_make(kind, SHORT, UNTOUCHED_WORD);
     struct words in = words_make(ON_HOST, SHORT, UNTOUCHED_WORD);
+    MPI_Request requests[2];
+    if (is_persistent) {
+        MPI_Send_init(out.memory, SHORT, MPI_INT, other, 0, MPI_COMM_WORLD, &requests[0]);
+        MPI_Recv_init(in.memory, SHORT, MPI_INT, other, 0, MPI_COMM_WORLD, &requests[1]);
+    }
     for (int key = 0; key < 3; key++) {
         words_expect(&out, key);
         gpu_enter();
         CUDA(copy_blocking(out.memory, out.model, SHORT * sizeof(int)));
         gpu_leave();
-        swap(&out, &in, 0);
+        if (is_persistent) {
+            MPI_Startall(2, requests);
+            MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+        } else {
+            swap(&out, &in, 0);
+        }
         words_expect(&in, key);
         words_check(&in);
     }
+    for (int i = 0; i < 2 && is_persistent; i++)
+        MPI_Request_free(&requests[i]);
     words_end(&out);
     words_end(&in);
 }
@@ -238,6 +251,9 @@ int main(void) {
     check_start_threads(MPI_THREAD_MULTIPLE);
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     other = !world_rank;
+    /* First, since pooled memory makes the whole context synchronous. */
+    for (int i = 0; i < 4; i++)
+        blocking_copy_just_before(i / 2 ? POOLED : ON_DEVICE, i % 2);
     every_pair_of_kinds();
     long_data_is_staged_in_segments();
     addresses_are_used_again();
@@ -253,7 +269,6 @@ int main(void) {
     truncation_and_replacement(LONG);
     for (int i = 2; i < 8; i++)
         packing(i & 2 ? ON_DEVICE : ON_HOST, i & 4 ? ON_DEVICE : ON_HOST, i & 1);
-    blocking_copy_just_before();
     threads();
     check_case("after a reset");
     reset_device();

@@ -84,7 +84,7 @@ int cuDevicePrimaryCtxRetain(void **context, int device) {
     static unsigned long long ids;
     ENTER(false);
     if (!primaries[device].id)
-        primaries[device] = (struct context){device, ++ids};
+        primaries[device] = (struct context){device, .id = ++ids};
     *context = &primaries[device];
     return 0;
 }
@@ -103,6 +103,18 @@ int cuCtxGetId(void *context, unsigned long long *id) {
         return INVALID_CONTEXT;
     *id = (context ? (struct context *)context : current())->id;
     return *id ? 0 : CONTEXT_IS_DESTROYED;
+}
+
+int cuCtxGetFlags(unsigned *flags) {
+    ENTER(true);
+    *flags = current()->flags;
+    return 0;
+}
+
+int cuCtxSetFlags(unsigned flags) {
+    ENTER(true);
+    current()->flags = flags;
+    return 0;
 }
 
 int cuCtxPushCurrent_v2(void *context) {

@@ -14,6 +14,7 @@
 DRIVER_CALLS(PROTOTYPE)
 PROGRAM_CALLS(PROTOTYPE)
 int cuCtxGetId(void *context, unsigned long long *id);
+int cuCtxSetFlags(unsigned flags);
 
 /* How many copies and launches there have been, and how many handles have been opened or are. */
 long double_operations(void);
@@ -39,6 +40,7 @@ enum { DEVICES = 2 };
 struct context {
     int device;
     unsigned long long id; /* 0 until it is retained, and after a reset */
+    unsigned flags;
 };
 
 enum kind { PLAIN, MANAGED, POOLED, IMPORTED, PINNED };

@@ -178,13 +178,20 @@ static bool give_attribute(const struct allocation *found, int attribute, void *
     }
 }
 
+/* The manual leaves these cases open. */
+static bool is_refused(const struct allocation *found, int attribute) {
+    return (attribute == POINTER_SYNC_MEMOPS && found->kind == POOLED) ||
+           (attribute == POINTER_RANGE_START && !current());
+}
+
 /* NOLINTNEXTLINE(readability-non-const-parameter): the driver's own type */
 int cuPointerGetAttributes(unsigned count, int *attributes, void **values, const void *address) {
     static const struct allocation none;
     ENTER(false);
     const struct allocation *found = allocation_of(address, 1);
     for (unsigned i = 0; i < count; i++)
-        if (!give_attribute(found ? found : &none, attributes[i], values[i]))
+        if ((found && is_refused(found, attributes[i])) ||
+            !give_attribute(found ? found : &none, attributes[i], values[i]))
             return DRIVER_INVALID_VALUE;
     return 0;
 }

@@ -250,14 +250,15 @@ int cuMemcpy2DAsync_v2(const struct driver_rows *rows, void *stream) {
                                               .from_pitch = rows->from.pitch});
 }
 
-/* Towards the device it returns early, unless the memory has been made synchronous. */
+/* Towards the device it returns early, unless the memory or context has been made synchronous. */
 int cuMemcpy(void *to, const void *from, size_t length) {
     ENTER(true);
     struct stream *stream = default_stream();
     run_until(stream, stream->given);
     const char *source = allocation_of(from, 1) ? reach(from, length, NULL) : from;
     const struct allocation *target = allocation_of(to, 1);
-    if (target && target->kind != PINNED && !target->synchronous)
+    if (target && target->kind != PINNED && !target->synchronous &&
+        !(current()->flags & DRIVER_CONTEXT_SYNC_MEMOPS))
         enqueue(stream, (struct work){to, from, length, 1,
                                       .staged = memcpy(malloc(length), source, length)});
     else
