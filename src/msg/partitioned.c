@@ -119,13 +119,19 @@ static void on_sent(void *argument) {
     }
 }
 
-static void send_notice(struct notice notice, struct buffer carried, struct envelope to) {
-    struct parcel *parcel = make_parcel(NULL, notice);
-    buffer_read(&carried, 0, parcel->carried, carried.size);
-    msg_isend(notice_buffer(parcel, carried.size), to, SEND_STANDARD, &parcel->request);
+static void send_parcel(struct parcel *parcel, struct buffer data, struct envelope to) {
+    if (parcel->side)
+        parcel->side->in_flight++;
+    msg_isend(data, to, SEND_STANDARD, &parcel->request);
     request_follow(parcel->request, on_sent, parcel);
 }
 
+static void send_notice(struct parcel *parcel, struct buffer carried, struct envelope to) {
+    buffer_read(&carried, 0, parcel->carried, carried.size);
+    send_parcel(parcel, notice_buffer(parcel, carried.size), to);
+}
+
+/* The round lasts until its notices have left too, since the program may then stay away. */
 static void send_run(struct side *side, bool last) {
     struct notice notice = {.position = side->run_first * side->partition_size,
                             .length = (side->run_end - side->run_first) * side->partition_size,
@@ -133,16 +139,12 @@ static void send_run(struct side *side, bool last) {
     side->run_first = side->run_end;
     list_leave(&side->busy);
     struct buffer data = part_of(side, notice.position, notice.length);
-    send_notice(notice, data.size <= CARRIED ? data : (struct buffer){0}, side->channel);
+    bool is_carried = data.size <= CARRIED;
+    send_notice(make_parcel(side, notice), is_carried ? data : (struct buffer){0}, side->channel);
+    if (!is_carried)
+        send_parcel(make_parcel(side, notice), data, side->channel);
     side->announced = last;
-    if (data.size <= CARRIED) {
-        complete_if_over(side);
-        return;
-    }
-    struct parcel *parcel = make_parcel(side, notice);
-    side->in_flight++;
-    msg_isend(data, side->channel, SEND_STANDARD, &parcel->request);
-    request_follow(parcel->request, on_sent, parcel);
+    complete_if_over(side);
 }
 
 static void begin_round(struct side *side, int64_t missing) {
@@ -351,7 +353,8 @@ enum error partitioned_send_init(const void *address, int partitions, int64_t co
     struct side *side = side_of(*request);
     int channel = INT_MIN + channels_named;
     channels_named = (channels_named + 1) % CHANNELS;
-    send_notice((struct notice){.channel = channel}, (struct buffer){0}, side->channel);
+    send_notice(make_parcel(NULL, (struct notice){.channel = channel}), (struct buffer){0},
+                side->channel);
     side->channel.tag = channel;
     return ERROR_NONE;
 }
