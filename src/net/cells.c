@@ -11,7 +11,6 @@ enum {
      * provider would cut up more than 16 KiB by itself. */
     SOFTWARE_CELL = (64 << 10) + 128,
     HARDWARE_CELL = 16 << 10,
-    SMALLEST_CELL = 1 << 10,
     STREAM_RECEIVES = 8, /* the rest can wait in the sockets, and these stay in the cache */
     RECEIVES = 128,
     SLAB_CELLS = 8,

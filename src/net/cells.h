@@ -6,6 +6,8 @@
 #include "net/endpoint.h"
 #include "net/peer.h"
 
+enum { SMALLEST_CELL = 1 << 10 };
+
 struct cell {
     struct operation operation;
     struct cell *next;

@@ -16,23 +16,6 @@
 /* A peer may compute for as long as it likes, so time counts only in rounds that it answers. */
 #define ROUND_TIME (250 * MILLISECONDS)
 
-enum note_kind {
-    NOTE_GREETING,
-    NOTE_ROUND,   /* from the lower rank: is the other still trying? */
-    NOTE_TRYING,  /* the answer; the first comes unasked */
-    NOTE_OPEN,    /* from the lower rank */
-    NOTE_PACKETS, /* the last note: TCP carries our packets from here on */
-    NOTE_QUESTION,
-    NOTE_RECEIPT,
-};
-
-struct note {
-    uint32_t kind;
-    uint32_t cell_size;
-    uint64_t number; /* the secret, in a greeting; or a count of units */
-    struct endpoint_name name;
-};
-
 struct meeting {
     struct link link; /* while it is pending */
     struct peer *peer;
@@ -160,9 +143,29 @@ static void on_trying(struct peer *peer) {
     give_up(peer);
 }
 
+/* A damaged note would otherwise leave the lane waiting for ever. */
+static bool makes_sense(const struct lane *lane, const struct note *note) {
+    switch (note->kind) {
+    case NOTE_GREETING:
+        return !*note->name.provider || note->cell_size >= SMALLEST_CELL;
+    case NOTE_ROUND:
+    case NOTE_TRYING:
+    case NOTE_OPEN:
+        return lane->state != LANE_UNMET;
+    case NOTE_QUESTION:
+        return note->number > 0;
+    case NOTE_RECEIPT:
+        return note->number <= lane->sent;
+    default:
+        return note->kind == NOTE_PACKETS;
+    }
+}
+
 static void on_note(struct peer *peer, struct note *note) {
     struct lane *lane = peer->lane;
     bool is_pending = !list_is_empty(&lane->meeting->link);
+    if (!makes_sense(lane, note))
+        peer_sent_nonsense(peer);
     if (note->kind == NOTE_PACKETS) {
         lane->meeting->peer_sends_packets = true;
         fall_back(peer);

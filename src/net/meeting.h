@@ -10,6 +10,24 @@
 
 #include "job/report.h"
 #include "net/connection.h"
+#include "net/endpoint.h"
+
+enum note_kind {
+    NOTE_GREETING,
+    NOTE_ROUND,   /* from the lower rank: is the other still trying? */
+    NOTE_TRYING,  /* the answer; the first comes unasked */
+    NOTE_OPEN,    /* from the lower rank */
+    NOTE_PACKETS, /* the last note: TCP carries our packets from here on */
+    NOTE_QUESTION,
+    NOTE_RECEIPT,
+};
+
+struct note {
+    uint32_t kind;
+    uint32_t cell_size;
+    uint64_t number; /* the secret, in a greeting; or a count of units */
+    struct endpoint_name name;
+};
 
 /* Why this rank has no endpoint. It says so if a peer turns out to have one. */
 void meeting_note_fault(const struct report *fault);
