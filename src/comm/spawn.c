@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "boot/boot.h"
 #include "comm/brood.h"
 #include "comm/connect.h"
@@ -28,45 +29,34 @@ static const struct {
     {"npernode", "--ppn"},
 };
 
-struct line {
-    char **words; /* all on the heap, and ended by NULL */
-    size_t count;
-};
-
-static void take_word(struct line *line, char *word) {
-    line->words = memory_resize(line->words, line->count + 2, sizeof *line->words);
-    line->words[line->count++] = word;
-    line->words[line->count] = NULL;
-}
-
-static void add_variables(struct line *line, struct info *hints) {
+static void add_variables(struct words *line, struct info *hints) {
     const char *path = info_find(hints, "path"), *inherited = getenv("PATH");
     if (path)
-        take_word(line, memory_format("-x=PATH=%s:%s", path, inherited ? inherited : "/usr/bin"));
+        words_add(line, memory_format("-x=PATH=%s:%s", path, inherited ? inherited : "/usr/bin"));
     for (const char *next = info_find(hints, "env"); next && *next;) {
         int length = (int)strcspn(next, "\r\n");
         if (length)
-            take_word(line, memory_format("-x=%.*s", length, next));
+            words_add(line, memory_format("-x=%.*s", length, next));
         next += length ? length : 1;
     }
 }
 
-static void add_command(struct line *line, const struct spawn_command *command) {
-    take_word(line, memory_format("-n=%d", command->size));
+static void add_command(struct words *line, const struct spawn_command *command) {
+    words_add(line, memory_format("-n=%d", command->size));
     for (size_t i = 0; i < COUNT_OF(keyed_options); i++) {
         const char *value = info_find(command->hints, keyed_options[i].key);
         if (value)
-            take_word(line, memory_format("%s=%s", keyed_options[i].option, value));
+            words_add(line, memory_format("%s=%s", keyed_options[i].option, value));
     }
     add_variables(line, command->hints);
     int count = 0;
     while (command->arguments && command->arguments[count])
         count++;
-    take_word(line, memory_format("--words=%d", 1 + count));
-    take_word(line, memory_copy_text("--"));
-    take_word(line, memory_copy_text(command->program));
+    words_add(line, memory_format("--words=%d", 1 + count));
+    words_add(line, memory_copy_text("--"));
+    words_add(line, memory_copy_text(command->program));
     for (int i = 0; i < count; i++)
-        take_word(line, memory_copy_text(command->arguments[i]));
+        words_add(line, memory_copy_text(command->arguments[i]));
 }
 
 struct spawning {
@@ -78,20 +68,20 @@ struct spawning {
 };
 
 static enum error start(struct spawning *spawning, const char *port) {
-    struct line line = {0};
-    take_word(&line, NULL);
-    take_word(&line, memory_copy_text(TETHER_OPTION));
+    struct words line = {0}; /* all on the heap */
+    words_add(&line, NULL);
+    words_add(&line, memory_copy_text(TETHER_OPTION));
     for (int i = 0; i < spawning->count; i++) {
         if (i)
-            take_word(&line, memory_copy_text(":"));
+            words_add(&line, memory_copy_text(":"));
         add_command(&line, &spawning->commands[i]);
     }
     snprintf(spawning->brood.command, sizeof spawning->brood.command, "%s%s",
              spawning->commands[0].program, spawning->count > 1 ? " and others" : "");
-    enum error error = brood_start(&spawning->brood, line.words, port);
-    for (size_t i = 0; i < line.count; i++)
-        free(line.words[i]);
-    free(line.words);
+    enum error error = brood_start(&spawning->brood, line.items, port);
+    for (int i = 0; i < line.count; i++)
+        free(line.items[i]);
+    free(line.items);
     return error;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/words.h"
 
 #define SWITCH "on>on|off>off"
 
@@ -48,17 +49,11 @@ const struct alias *alias_of_variable(const char *name, int length) {
     return NULL;
 }
 
-static bool is_one_of(const char *word, const char *const *words) {
-    while (*words && strcasecmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 static bool matches(const char *pattern, const char *given) {
     if (strcmp(pattern, "on") == 0)
-        return is_one_of(given, (const char *[]){"1", "on", "yes", "true", "enable", NULL});
+        return word_is_one_of(given, (const char *[]){"1", "on", "yes", "true", "enable", NULL});
     if (strcmp(pattern, "off") == 0)
-        return is_one_of(given, (const char *[]){"0", "off", "no", "false", "disable", NULL});
+        return word_is_one_of(given, (const char *[]){"0", "off", "no", "false", "disable", NULL});
     if (*pattern == '#') /* "#," is a list of them */
         return *given && !given[strspn(given, pattern[1] ? "0123456789,-" : "0123456789")];
     return *pattern == '*' || strcasecmp(pattern, given) == 0;

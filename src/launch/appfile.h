@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "launch/words.h"
+#include "base/words.h"
 
 /* Gives the words as a command line would, with ":" between the programs. A line that ends in a
  * backslash goes on in the next. The words last as long as the process. */

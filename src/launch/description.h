@@ -5,9 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/words.h"
 #include "job/segment.h"
 #include "launch/habits.h"
-#include "launch/words.h"
 
 struct evbuffer;
 

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 #include "base/compiler.h"
-#include "launch/words.h"
+#include "base/words.h"
 
 /* One such job. */
 struct trial {

@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/words.h"
 #include "job/textfile.h"
-#include "launch/words.h"
 
 enum { NAME_SIZE = 256, MOST_DIGITS = 18, MOST_BRACKETS = 16, UNSET = -1 };
 
@@ -161,25 +161,19 @@ static enum error read_slots(const char *text, int *slots) {
     return ERROR_NONE;
 }
 
-static bool is_one_of(const char *word, const char *const *words) {
-    while (*words && strcasecmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
-}
-
 /* Reads "4", "slots=4" and the like. */
 static enum error read_detail(char *word, struct details *details) {
     char *value = strchr(word, '=');
     if (!value)
         return read_slots(word, &details->slots);
     *value++ = '\0';
-    if (is_one_of(word, (const char *[]){"slots", "slot", "cpu", "cpus", "count", NULL}))
+    if (word_is_one_of(word, (const char *[]){"slots", "slot", "cpu", "cpus", "count", NULL}))
         return read_slots(value, &details->slots);
-    if (is_one_of(word, (const char *[]){"max_slots", "max-slots", NULL}))
+    if (word_is_one_of(word, (const char *[]){"max_slots", "max-slots", NULL}))
         return read_slots(value, &details->max_slots);
-    if (is_one_of(word, (const char *[]){"user", "username", NULL}))
+    if (word_is_one_of(word, (const char *[]){"user", "username", NULL}))
         details->user = value;
-    else if (!is_one_of(word, (const char *[]){"ifhn", "binding", NULL})) /* we find both */
+    else if (!word_is_one_of(word, (const char *[]){"ifhn", "binding", NULL})) /* we find both */
         return error_set(ERROR_ARG, forms, "\"%.80s=\" means nothing here", word);
     return ERROR_NONE;
 }

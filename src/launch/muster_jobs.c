@@ -7,11 +7,11 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/memory.h"
+#include "base/words.h"
 #include "job/abstract.h"
 #include "job/socket.h"
 #include "launch/desk.h"
 #include "launch/muster.h"
-#include "launch/words.h"
 
 #define GREETING_PATIENCE (5 * SECONDS)
 #define VIEW_PATIENCE (30 * SECONDS)

@@ -7,8 +7,8 @@
 #include "base/numbers.h"
 #include "base/settings.h"
 #include "base/spelling.h"
+#include "base/words.h"
 #include "job/cpus.h"
-#include "launch/words.h"
 
 static const struct {
     const char *name, *spellings;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/words.h"
 #include "launch/hostlist.h"
-#include "launch/words.h"
 
 /* Both are by rank, from 0 up with no gap. The caller owns their texts. */
 struct rankfile {

@@ -8,9 +8,9 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/words.h"
 #include "job/textfile.h"
 #include "launch/spawn.h"
-#include "launch/words.h"
 
 /* The remote login shell reads the command. This quoting suits sh, csh and fish alike. */
 static char *agent_command(const char *path) {

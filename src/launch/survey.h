@@ -2,8 +2,8 @@
  * objects and for a dry run. Other hosts are asked by a short job of one rank on each. */
 #pragma once
 
+#include "base/words.h"
 #include "launch/machine.h"
-#include "launch/words.h"
 
 /* The argument that makes mpiexec a rank of that job. */
 #define SURVEY_OPTION "--describe-host"

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/words.h"
 #include "job/network.h"
-#include "launch/words.h"
 
 static const char *given_name;
 

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/settings.h"
+#include "base/words.h"
 #include "job/config.h"
 #include "launch/install.h"
 #include "launch/wrapper_fortran.h"
@@ -63,11 +64,6 @@ static const char options_that_stop_before_linking[] = " -c -S -E -M -MM -fsynta
 static const char options_with_a_value[] =
     " -o -x -D -U -I -L -MF -MT -MQ -include -isystem -Xlinker -Xassembler -Xpreprocessor -Xclang ";
 
-struct words {
-    const char **items; /* ends in NULL */
-    size_t count;
-};
-
 struct call {
     const char *wrapper, *compiler;
     const struct language *language;
@@ -76,12 +72,6 @@ struct call {
     struct fortran_compiler fortran;
     bool has_input, stops_before_linking;
 };
-
-static void add(struct words *words, const char *word) {
-    words->items = memory_resize(words->items, words->count + 2, sizeof *words->items);
-    words->items[words->count++] = word;
-    words->items[words->count] = NULL;
-}
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -129,9 +119,9 @@ static void read_arguments(struct call *call, char **arguments) {
         } else if (starts_with(argument, call->language->option)) {
             call->compiler = argument + strlen(call->language->option);
         } else {
-            add(&call->arguments, argument);
+            words_add(&call->arguments, argument);
             if (is_listed(options_with_a_value, argument) && arguments[1])
-                add(&call->arguments, *++arguments);
+                words_add(&call->arguments, *++arguments);
             call->stops_before_linking |= is_listed(options_that_stop_before_linking, argument);
             call->has_input |= argument[0] != '-' || !argument[1] || starts_with(argument, "-l") ||
                                starts_with(argument, "-Wl,");
@@ -142,13 +132,13 @@ static void read_arguments(struct call *call, char **arguments) {
 /* The compiler may be several words, such as "ccache gcc", unless it names a file as it stands. */
 static void add_compiler(struct words *command, const char *compiler) {
     if (access(compiler, X_OK) == 0 || !compiler[strspn(compiler, " \t")]) {
-        add(command, compiler);
+        words_add(command, compiler);
         return;
     }
     char *position = NULL;
     for (char *word = strtok_r(memory_copy_text(compiler), " \t", &position); word;
          word = strtok_r(NULL, " \t", &position))
-        add(command, word);
+        words_add(command, word);
 }
 
 static bool is_fortran(const struct call *call) {
@@ -157,29 +147,29 @@ static bool is_fortran(const struct call *call) {
 
 static void add_compile_flags(struct words *command, const struct call *call, const char *headers) {
     if (call->fortran.cached_modules)
-        add(command, memory_format("-I%s", call->fortran.cached_modules));
-    add(command, memory_format("-I%s", headers));
+        words_add(command, memory_format("-I%s", call->fortran.cached_modules));
+    words_add(command, memory_format("-I%s", headers));
     /* With mpif.h, one routine takes buffers of every type. */
     if (call->fortran.rejects_mixed_buffers)
-        add(command, "-fallow-argument-mismatch");
+        words_add(command, "-fallow-argument-mismatch");
 }
 
 static void add_link_flags(struct words *command, const struct call *call, const char *libraries) {
     if (call->fortran.cached_modules) {
-        add(command, memory_format("-L%s", call->fortran.cached_modules));
-        add(command, "-l" FORTRAN_MODULE_LIBRARY);
+        words_add(command, memory_format("-L%s", call->fortran.cached_modules));
+        words_add(command, "-l" FORTRAN_MODULE_LIBRARY);
     }
-    add(command, memory_format("-L%s", libraries));
+    words_add(command, memory_format("-L%s", libraries));
     /* -Wl would split a folder's name at its commas. */
     if (strchr(libraries, ',')) {
-        add(command, "-Xlinker");
-        add(command, memory_format("-rpath=%s", libraries));
+        words_add(command, "-Xlinker");
+        words_add(command, memory_format("-rpath=%s", libraries));
     } else {
-        add(command, memory_format("-Wl,-rpath,%s", libraries));
+        words_add(command, memory_format("-Wl,-rpath,%s", libraries));
     }
     if (is_fortran(call))
-        add(command, "-l" FORTRAN_LIBRARY);
-    add(command, "-l" LIBRARY);
+        words_add(command, "-l" FORTRAN_LIBRARY);
+    words_add(command, "-l" LIBRARY);
 }
 
 static struct words assemble(const struct call *call, unsigned parts) {
@@ -192,23 +182,23 @@ static struct words assemble(const struct call *call, unsigned parts) {
     /* First, so that another MPI's mpi.h in one of the user's folders is not taken for ours. */
     if (parts & COMPILE_FLAGS)
         add_compile_flags(&command, call, headers);
-    for (size_t i = 0; parts & USER_ARGUMENTS && i < call->arguments.count; i++)
-        add(&command, call->arguments.items[i]);
+    if (parts & USER_ARGUMENTS)
+        words_add_all(&command, call->arguments.items);
     if (parts & LINK_FLAGS)
         add_link_flags(&command, call, libraries);
     if (parts & HEADER_FOLDER && call->fortran.cached_modules)
-        add(&command, call->fortran.cached_modules);
+        words_add(&command, call->fortran.cached_modules);
     if (parts & HEADER_FOLDER)
-        add(&command, headers);
+        words_add(&command, headers);
     if (parts & LIBRARY_FOLDER)
-        add(&command, libraries);
+        words_add(&command, libraries);
     if (parts & LIBRARY_NAME && is_fortran(call))
-        add(&command, FORTRAN_LIBRARY);
+        words_add(&command, FORTRAN_LIBRARY);
     if (parts & LIBRARY_NAME)
-        add(&command, LIBRARY);
+        words_add(&command, LIBRARY);
     if (parts & VERSION) {
-        add(&command, "Muster");
-        add(&command, MUSTER_VERSION);
+        words_add(&command, "Muster");
+        words_add(&command, MUSTER_VERSION);
     }
     return command;
 }
@@ -231,7 +221,7 @@ static void print_word(const char *word) {
 }
 
 static int show(const struct words *command) {
-    for (size_t i = 0; i < command->count; i++) {
+    for (int i = 0; i < command->count; i++) {
         print_word(command->items[i]);
         putchar(i + 1 < command->count ? ' ' : '\n');
     }
@@ -239,7 +229,7 @@ static int show(const struct words *command) {
 }
 
 static int run(const struct call *call, const struct words *command) {
-    execvp(command->items[0], (char *const *)command->items);
+    execvp(command->items[0], command->items);
     int cause = errno;
     fprintf(stderr,
             "muster: %s could not run the %s compiler `%s`.\n  Cause: %s.\n"
@@ -263,7 +253,7 @@ int main(int argc, char **argv) {
     read_arguments(&call, argv + 1);
     if (is_fortran(&call)) {
         add_compiler(&command, call.compiler);
-        call.fortran = fortran_prepare(command.items);
+        call.fortran = fortran_prepare((const char **)command.items);
     }
 
     unsigned parts = call.query ? call.query->parts : WHOLE_COMMAND;

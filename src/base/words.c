@@ -1,7 +1,8 @@
-#include "launch/words.h"
+#include "base/words.h"
 
 #include <ctype.h>
 #include <limits.h>
+#include <strings.h>
 
 #include "base/memory.h"
 
@@ -17,6 +18,12 @@ void words_add(struct words *words, const char *word) {
 void words_add_all(struct words *words, char *const *array) {
     for (; array && *array; array++)
         words_add(words, *array);
+}
+
+bool word_is_one_of(const char *word, const char *const *array) {
+    while (*array && strcasecmp(word, *array) != 0)
+        array++;
+    return *array != NULL;
 }
 
 bool word_to_number(const char *word, int *number) {

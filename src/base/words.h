@@ -14,5 +14,8 @@ void words_add(struct words *words, const char *word);
 /* Adds each of a NULL-ended array, which may itself be NULL. */
 void words_add_all(struct words *words, char *const *array);
 
+/* Whether a NULL-ended array holds the word, in either case. */
+bool word_is_one_of(const char *word, const char *const *array);
+
 /* Reads a whole number from 0 to INT_MAX, written in digits alone. */
 bool word_to_number(const char *word, int *number);
