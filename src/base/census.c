@@ -1,7 +1,6 @@
 #include "base/census.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,19 +8,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/thread.h"
 
 enum { TEXT_SIZE = 8192 };
 
 static bool read_text(const char *folder, const char *name, char text[TEXT_SIZE]) {
     snprintf(text, TEXT_SIZE, "/proc/%s/%s", folder, name);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t length = read(fd, text, TEXT_SIZE - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
-    return length > 0;
+    return kernel_file_read(text, text, TEXT_SIZE);
 }
 
 static int64_t field(const char *status, const char *label) {

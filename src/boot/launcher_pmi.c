@@ -1,11 +1,10 @@
 /* Meets the job through a PMI-1 or PMI-2 server: one put for each host, one fence, and gets. */
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/settings.h"
@@ -13,6 +12,7 @@
 #include "boot/launcher.h"
 #include "boot/pmi_client.h"
 #include "job/limits.h"
+#include "job/process.h"
 
 enum { LONGEST_PIECE = 880 /* Slurm takes a whole PMI-1 command in one read of 1,024 bytes */ };
 enum { LONGEST_VALUE = 36 * MOST_RANKS /* a mapping with a block for each rank */ };
@@ -81,15 +81,9 @@ static enum error fence(const struct task *task) {
 /* The same for all processes that can reach one keeper. */
 static uint64_t reach_of_this_process(void) {
     char boot[64] = "", host[CARD_NAME_SIZE] = "";
-    struct stat network = {0};
-    int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        (void)!read(fd, boot, sizeof boot - 1);
-        close(fd);
-    }
+    kernel_file_read("/proc/sys/kernel/random/boot_id", boot, sizeof boot);
     gethostname(host, sizeof host - 1);
-    stat("/proc/self/ns/net", &network);
-    return task_hash(task_hash(scramble(network.st_ino) + geteuid(), boot), host);
+    return task_hash(task_hash(scramble(process_namespace("net")) + geteuid(), boot), host);
 }
 
 static enum error publish_mapping(int size) {

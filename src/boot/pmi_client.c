@@ -224,8 +224,8 @@ enum error pmi_fence(struct pmi_client *client) {
     return pmi_call(client, client->version == 2 ? "kvs-fence" : "barrier_in", NULL);
 }
 
-enum error pmi_look_up(struct pmi_client *client, const char *command, const char *const *fields,
-                       const char **value) {
+static enum error look_up(struct pmi_client *client, const char *command, const char *const *fields,
+                          const char **value) {
     enum error error = ask(client, command, fields);
     bool found = !error && !was_refused(client) &&
                  strcasecmp(pmi_wire_text(&client->reply, "found", ""), "FALSE") != 0;
@@ -237,15 +237,14 @@ enum error pmi_get(struct pmi_client *client, const char *job, const char *key,
                    const char **value) {
     job = job ? job : client->job;
     if (client->version == 1)
-        return pmi_look_up(client, "get", PMI_FIELDS("kvsname", job, "key", key), value);
-    return pmi_look_up(client, "kvs-get", PMI_FIELDS("jobid", job, "srcid", "-1", "key", key),
-                       value);
+        return look_up(client, "get", PMI_FIELDS("kvsname", job, "key", key), value);
+    return look_up(client, "kvs-get", PMI_FIELDS("jobid", job, "srcid", "-1", "key", key), value);
 }
 
 enum error pmi_get_attribute(struct pmi_client *client, const char *key, const char **value) {
     if (client->version == 1)
         return pmi_get(client, NULL, key, value);
-    return pmi_look_up(client, "info-getjobattr", PMI_FIELDS("key", key), value);
+    return look_up(client, "info-getjobattr", PMI_FIELDS("key", key), value);
 }
 
 int pmi_universe_size(struct pmi_client *client) {

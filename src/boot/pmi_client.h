@@ -37,8 +37,6 @@ enum error pmi_fence(struct pmi_client *client);
  */
 enum error pmi_get(struct pmi_client *client, const char *job, const char *key, const char **value);
 enum error pmi_get_attribute(struct pmi_client *client, const char *key, const char **value);
-enum error pmi_look_up(struct pmi_client *client, const char *command, const char *const *fields,
-                       const char **value);
 
 /* 0 when the launcher does not say. */
 int pmi_universe_size(struct pmi_client *client);

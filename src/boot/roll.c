@@ -6,7 +6,6 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -20,11 +19,6 @@
  * dies, no child inherits it, and it shows across PID namespaces. */
 static struct flock lock_of(int local) {
     return (struct flock){.l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = local, .l_len = 1};
-}
-
-static uint32_t pid_namespace(void) {
-    struct stat link;
-    return stat("/proc/self/ns/pid", &link) == 0 ? (uint32_t)link.st_ino : 0;
 }
 
 static void add_own_cpus(struct roll *roll) {
@@ -62,7 +56,7 @@ bool roll_answer(const struct boot_job *job, int local, int64_t deadline) {
     struct flock lock = lock_of(local);
     seat->pid = getpid();
     seat->holds_lock = fcntl(job->segment_file, F_SETLK, &lock) == 0;
-    seat->pid_namespace = pid_namespace();
+    seat->pid_namespace = process_namespace("pid");
     add_own_cpus(roll);
     if (atomic_fetch_add(&roll->answers, 1) + 1 == job->segment->plan.local_count)
         conclude(job->segment, local);
@@ -82,7 +76,8 @@ static bool is_gone(int local) {
     struct flock lock = lock_of(local);
     if (seat->holds_lock)
         return fcntl(boot_job.segment_file, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
-    return seat->pid_namespace == pid_namespace() && kill(seat->pid, 0) != 0 && errno == ESRCH;
+    return seat->pid_namespace == process_namespace("pid") && kill(seat->pid, 0) != 0 &&
+           errno == ESRCH;
 }
 
 static _Noreturn void report_death(int local) {

@@ -1,6 +1,5 @@
 #include "job/adapter.h"
 
-#include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
 #include <linux/capability.h>
@@ -10,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/settings.h"
 
 enum { TEXT_SIZE = 1024, FAR_AWAY = 1000 };
@@ -39,11 +39,7 @@ const char *fabric_providers(enum fabric fabric) {
 static const char *read_text(const char *folder, const char *name, char text[TEXT_SIZE]) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/%s", folder, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, TEXT_SIZE - 1);
-    if (fd >= 0)
-        close(fd);
-    text[length > 0 ? length : 0] = '\0';
+    kernel_file_read(path, text, TEXT_SIZE);
     return text;
 }
 

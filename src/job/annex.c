@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
-#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "base/inject.h"
+#include "base/kernel_file.h"
 #include "base/numbers.h"
+#include "job/process.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 
@@ -21,15 +22,10 @@ bool annex_could_fit(int64_t size) {
 
 /* Such a kernel answers the first touch of a page that it cannot account for with SIGBUS. */
 static bool overcommit_is_strict(void) {
-    static char mode;
-    if (!mode) {
-        int fd = open("/proc/sys/vm/overcommit_memory", O_RDONLY | O_CLOEXEC);
-        if (fd < 0 || read(fd, &mode, 1) != 1)
-            mode = '0';
-        if (fd >= 0)
-            close(fd);
-    }
-    return mode == '2';
+    static char mode[2];
+    if (!*mode && !kernel_file_read("/proc/sys/vm/overcommit_memory", mode, sizeof mode))
+        *mode = '0';
+    return *mode == '2';
 }
 
 /* Unlike ftruncate, fallocate never shrinks a file that another rank has just grown. */
@@ -40,11 +36,6 @@ static bool grow_file(struct segment *segment, int file, struct annex *annex) {
     int64_t reserved = overcommit_is_strict() ? annex->size : 1;
     return file >= 0 && segment_file_may_hold((uint64_t)end) &&
            TEMP_FAILURE_RETRY(fallocate(file, 0, end - reserved, reserved)) == 0;
-}
-
-static uint32_t ipc_namespace(void) {
-    struct stat link;
-    return stat("/proc/self/ns/ipc", &link) == 0 ? (uint32_t)link.st_ino : 0;
 }
 
 /* Free address space with this alignment, or NULL when any will do. */
@@ -83,14 +74,14 @@ void *annex_create(struct segment *segment, int file, int64_t size, int64_t alig
     annex->system_v_id = shmget(IPC_PRIVATE, (size_t)annex->size, IPC_CREAT | 0600);
     if (annex->system_v_id < 0)
         return NULL;
-    annex->namespace = ipc_namespace();
+    annex->namespace = process_namespace("ipc");
     void *memory = map(annex, file, alignment);
     shmctl(annex->system_v_id, IPC_RMID, NULL);
     return memory;
 }
 
 void *annex_map(const struct annex *annex, int file, int64_t alignment) {
-    if (annex->system_v_id < 0 || annex->namespace == ipc_namespace())
+    if (annex->system_v_id < 0 || annex->namespace == process_namespace("ipc"))
         return map(annex, file, alignment);
     errno = EXDEV;
     return NULL;

@@ -1,12 +1,12 @@
 #include "job/cpus.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/kernel_file.h"
 #include "base/memory.h"
 
 enum { TEXT_SIZE = 4096 };
@@ -27,12 +27,7 @@ PRINTF_LIKE(2) static bool read_text(char text[TEXT_SIZE], const char *format, .
     va_start(arguments, format);
     vsnprintf(path + length, sizeof path - (size_t)length, format, arguments);
     va_end(arguments);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? 0 : read(fd, text, TEXT_SIZE - 1);
-    if (fd >= 0)
-        close(fd);
-    text[size > 0 ? size : 0] = '\0';
-    return size > 0;
+    return kernel_file_read(path, text, TEXT_SIZE);
 }
 
 /* Reads a list such as 0-3,8. */

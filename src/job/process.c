@@ -1,11 +1,13 @@
 #include "job/process.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/kernel_file.h"
 
 enum { PARENT_FIELD = 4, FLAGS_FIELD = 9, EXITING_FLAG = 4 };
 
@@ -13,12 +15,7 @@ enum { PARENT_FIELD = 4, FLAGS_FIELD = 9, EXITING_FLAG = 4 };
 static long read_field(pid_t pid, int field) {
     char text[256];
     snprintf(text, sizeof text, "/proc/%d/stat", pid);
-    int fd = open(text, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    ssize_t length = read(fd, text, sizeof text - 1);
-    close(fd);
-    text[length > 0 ? length : 0] = '\0';
+    kernel_file_read(text, text, sizeof text);
     /* The line starts "pid (name) S parent", and the name may hold anything. */
     const char *before = strrchr(text, ')');
     for (int passed = 2; before && passed < field; passed++)
@@ -31,6 +28,13 @@ const char *process_own_file(void) {
     if (!*path)
         (void)!readlink("/proc/self/exe", path, sizeof path - 1);
     return path;
+}
+
+uint32_t process_namespace(const char *kind) {
+    char path[32];
+    struct stat link;
+    snprintf(path, sizeof path, "/proc/self/ns/%s", kind);
+    return stat(path, &link) == 0 ? (uint32_t)link.st_ino : 0;
 }
 
 pid_t process_parent(pid_t pid) {

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The file of this process's program, with no link in its path; empty without /proc. */
 const char *process_own_file(void);
+
+/* The number of this process's namespace of a kind, such as "pid"; 0 without /proc. */
+uint32_t process_namespace(const char *kind);
 
 /* The parent of a process, or 0 when the process is gone. */
 pid_t process_parent(pid_t pid);
