@@ -10,7 +10,7 @@ static const struct {
     const char *name, *arguments, *help;
     int (*run)(char **arguments);
 } subcommands[] = {
-    {"info", "[SETTING]", "Show the settings, and this host's network interfaces", muster_info},
+    {"info", "[SETTING]", "Show the settings, and this host's networks", muster_info},
     {"ps", "", "List your jobs whose mpiexec runs on this host", muster_ps},
     {"stack", "[JOB]", "Show where each rank of a running job is", muster_stack},
     {"doctor", "[OPTION...]", "Check the hosts of a job, and the network between them",
