@@ -32,7 +32,10 @@ inline withdraw() {
 /* Rank 1 waits for so many posts, and rank 0 for so many messages. */
 inline wait(count) {
     do
-    :: if :: !QUESTION_READ_AFTER_LOOKING -> load(question, QUESTION, HEAR) :: else fi;
+    :: atomic {
+           ended < THREADS;
+           if :: !QUESTION_READ_AFTER_LOOKING -> load(question, QUESTION, HEAR) :: else fi
+       }
        if :: me -> load(found, POSTS, ACQUIRE) :: else -> found = arrived fi;
        if :: found >= count -> break :: else fi;
        if :: QUESTION_READ_AFTER_LOOKING -> load(question, QUESTION, HEAR) :: else fi;
@@ -57,8 +60,7 @@ active proctype rank0() {
     wait(1);
     if :: !POST_FORGOTTEN -> store(POSTS, 2, RELEASE) :: else fi;
     balance--;
-    wait(2);
-    END
+    wait(2)
 }
 
 active proctype rank1() {
@@ -68,8 +70,7 @@ active proctype rank1() {
     wait(1);
     atomic { sent++; balance++ }
     wait(2);
-    sent++;
-    END
+    sent++
 }
 
 active proctype network() {
@@ -112,5 +113,5 @@ active proctype agent() {
                (answers < 2 && !NO_QUESTION))
     :: else
     fi;
-    END
+    ended = THREADS /* nothing is left to check, so the ranks stop too */
 }
