@@ -4,8 +4,53 @@
 
 #include "base/clock.h"
 #include "boot/boot.h"
+#include "net/shm.h"
 
 #define PERIOD_PER_RANK (40 * MICROSECONDS) /* a look reads every rank's seat */
+
+/* Two ranks that swap so much for each turn on a core gain more from sharing its cache than from
+ * running at the same time. */
+enum { BYTES_WORTH_A_CACHE = 12 << 10, LOOKS_BEFORE_MOVING = 2 };
+
+struct wish {
+    int partner_cpu; /* -1 without a steady partner */
+    bool together;
+    bool is_mover; /* of the two */
+};
+
+static int64_t turns; /* since the last look */
+
+static struct wish make_wish(const cpu_set_t *allowed) {
+    static const struct peer *last_partner;
+    static int steady_looks;
+    static bool together;
+    int64_t bytes = 0;
+    const struct peer *partner = shm_find_partner(&bytes);
+    bool is_heavy = bytes >= turns * BYTES_WORTH_A_CACHE;
+    if (partner != last_partner || is_heavy != together)
+        steady_looks = 0;
+    steady_looks += steady_looks < LOOKS_BEFORE_MOVING;
+    last_partner = partner;
+    together = is_heavy;
+    turns = 0;
+    if (!partner || partner->process == boot_job.rank || steady_looks < LOOKS_BEFORE_MOVING)
+        return (struct wish){.partner_cpu = -1};
+    int cpu = atomic_load_explicit(&partner->shm.seat->cpu, memory_order_relaxed);
+    return (struct wish){CPU_ISSET(cpu, allowed) ? cpu : -1, together,
+                         partner->process < boot_job.rank};
+}
+
+/* queued counts the ranks that wait for each CPU, and emptiest is the best of the others. */
+static int choose_cpu(int own, int emptiest, const int *queued, struct wish wish) {
+    bool has_partner = wish.partner_cpu >= 0;
+    bool is_content = has_partner && wish.together == (wish.partner_cpu == own);
+    if (queued[own] - queued[emptiest] >= (is_content ? 3 : 2))
+        return emptiest;
+    if (!has_partner || is_content || !wish.is_mover || !queued[own])
+        return own;
+    int wanted = wish.together ? wish.partner_cpu : emptiest;
+    return queued[wanted] <= queued[own] ? wanted : own;
+}
 
 static void step_over(int cpu, const cpu_set_t *allowed) {
     cpu_set_t only;
@@ -36,14 +81,17 @@ static NOINLINE void look_for_room(void) {
         if (!CPU_ISSET(cpu, &allowed))
             continue;
         left--;
-        emptiest = queued[cpu] < queued[emptiest] ? cpu : emptiest;
+        if (cpu != own && (emptiest == own || queued[cpu] < queued[emptiest]))
+            emptiest = cpu;
     }
-    if (queued[own] - queued[emptiest] >= 2)
-        step_over(emptiest, &allowed);
+    int chosen = choose_cpu(own, emptiest, queued, make_wish(&allowed));
+    if (chosen != own)
+        step_over(chosen, &allowed);
 }
 
 void balance_consider(int64_t now) {
     static int64_t next_look;
+    turns++;
     if (now < next_look)
         return;
     if (next_look) /* a job that is just starting has no pattern yet, and may soon be over */

@@ -23,7 +23,9 @@ struct shm_link {
     enum { PULL_UNTRIED, PULL_PROVEN, PULL_REFUSED } pull;
     const char *expected; /* if the last payload was a short piece: where the next one would lie */
     uint32_t expected_length;
-    uint32_t answers; /* out.count when the last short piece came */
+    uint32_t answers;       /* out.count when the last short piece came */
+    int64_t piece_bytes;    /* both ways, since shm_find_partner last looked */
+    uint32_t counted_slots; /* by then */
     struct shuttles shuttles;
 };
 

@@ -105,6 +105,7 @@ bool shm_try_send(struct peer *peer, const struct packet_header *header, const v
             return false;
         copy_shared(chunks + piece.offset, payload, length);
         slot->piece = piece;
+        link->piece_bytes += piece.length;
     }
     slot->header = *header;
     slot->length = (uint32_t)length;
@@ -132,6 +133,7 @@ static bool send_piece(struct peer *peer, struct transfer *transfer) {
             return false;
         copy_buffer_to_shared(chunks + piece.offset, &transfer->data, transfer->position, length);
         slot->piece = piece;
+        link->piece_bytes += piece.length;
     }
     slot->header = transfer->header;
     slot->length = left;
@@ -183,6 +185,7 @@ static inline void expect_another(struct shm_link *link, const struct slot_piece
 static ALWAYS_INLINE void finish_slot(struct shm_link *link, const struct slot_piece *piece) {
     link->expected_length = 0;
     if (unlikely(piece)) {
+        link->piece_bytes += piece->length;
         if (piece->length < SHUTTLE_FROM)
             expect_another(link, piece);
         link->shuttles.two_way |= piece->length >= SHUTTLE_FROM;
@@ -287,4 +290,22 @@ bool shm_poll_all(packet_handler *handler) {
 
 bool shm_is_watching(void) {
     return watched_count > 0;
+}
+
+struct peer *shm_find_partner(int64_t *bytes) {
+    struct peer *busiest = NULL;
+    int64_t most = 0, total = 0;
+    for (int i = 0; i < watched_count; i++) {
+        struct shm_link *link = &watched[i]->shm;
+        int64_t slots = link->in.count + link->out.count - link->counted_slots;
+        total += slots;
+        if (slots > most) {
+            most = slots;
+            busiest = watched[i];
+            *bytes = link->piece_bytes;
+        }
+        link->counted_slots = link->in.count + link->out.count;
+        link->piece_bytes = 0;
+    }
+    return most > total / 8 * 7 ? busiest : NULL;
 }

@@ -29,3 +29,6 @@ void shm_take(struct peer *peer, const struct packet *packet);
 bool shm_poll_all(packet_handler *handler);
 
 bool shm_is_watching(void);
+
+/* The peer, if any, with whom this rank has had nearly all its traffic since the last call. */
+struct peer *shm_find_partner(int64_t *bytes);
