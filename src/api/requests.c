@@ -118,18 +118,34 @@ static ALWAYS_INLINE bool await(enum completion how, bool (*ready)(void *), stru
     return ready(batch);
 }
 
-/* Moves on from the first request that is done to the one that was done first. Programs such as
- * hpcc count on seeing a sender's messages in order, and no request is starved this way. */
-static void choose_earliest(struct batch *batch) {
-    const struct request *earliest = find_active(batch->handles[batch->position]);
-    for (int i = batch->position + 1; earliest != request_done && i < batch->count; i++) {
-        const struct request *request = find_active(batch->handles[i]);
-        if (request && request->phase == REQUEST_DONE &&
-            request->completion < earliest->completion) {
-            earliest = request;
+/* As any_is_ready, but finds the request that was done first: programs such as hpcc count on seeing
+ * a sender's messages in order, and none is starved this way. It fails the batch at a bad handle.
+ */
+static bool earliest_is_ready(void *argument) {
+    struct batch *batch = argument;
+    if (batch->searched_at > request_completions)
+        return false;
+    uint64_t earliest = UINT64_MAX;
+    bool any_pending = false;
+    batch->position = MPI_UNDEFINED;
+    for (int i = 0; i < batch->count; i++) {
+        if (batch->handles[i] == MPI_REQUEST_NULL)
+            continue;
+        const struct request *request = find_request(batch->handles[i]);
+        if (unlikely(!request)) {
+            batch->position = i;
+            return batch->failed = true;
+        }
+        any_pending |= request->phase == REQUEST_PENDING;
+        if (request->phase == REQUEST_DONE && request->completion < earliest) {
+            earliest = request->completion;
             batch->position = i;
         }
     }
+    if (earliest != UINT64_MAX || !any_pending)
+        return true;
+    batch->searched_at = request_completions + 1;
+    return false;
 }
 
 enum error complete_any(enum completion how, int count, MPI_Request *handles, int *index,
@@ -141,12 +157,12 @@ enum error complete_any(enum completion how, int count, MPI_Request *handles, in
         *index = next;
         return complete_one(how, &handles[next], done, status);
     }
-    if (error || (error = check_handles(count, handles)))
-        return error;
+    if (error || check_array("array_of_requests", handles, count))
+        return error ? error : ERROR_ARG;
     struct batch batch = {.count = count, .handles = handles};
-    bool ready = await(how, any_is_ready, &batch);
-    if (batch.position != MPI_UNDEFINED)
-        choose_earliest(&batch);
+    bool ready = await(how, earliest_is_ready, &batch);
+    if (unlikely(batch.failed))
+        return reject_entry(handles, batch.position);
     if (is_long && batch.position != MPI_UNDEFINED)
         lineup_form(handles, count, batch.position);
     *index = batch.position;
