@@ -1,6 +1,5 @@
 #include "rma/reach.h"
 
-#include "base/clock.h"
 #include "base/counters.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -12,11 +11,8 @@
 #include "rma/control.h"
 #include "type/device.h"
 
-#define ATTENTION_SPAN (1500) /* nanoseconds */
-
 enum {
     SHORT = 4 << 10, /* it costs next to nothing to add this much to a batch */
-    LONG = 64 << 10,
     STAGE = 256 << 10,
     REGIONS_PER_MISS = 256,
     LONGEST_CALL = 1 << 30,
@@ -27,14 +23,6 @@ static bool is_attentive(const struct seat *seat) {
            atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE;
 }
 
-/* One that is just leaving the call that opened the epoch has work of its own to do. */
-static bool stays_attentive(const struct seat *seat) {
-    for (int64_t start = clock_now(); is_attentive(seat); cpu_relax())
-        if (clock_now() - start > ATTENTION_SPAN)
-            return true;
-    return false;
-}
-
 static bool packets_are_better(const struct window *window, const struct member *member,
                                int64_t length, bool ordered) {
     if ((ordered || length <= SHORT) && member->channel && !channel_is_quiet(member->channel))
@@ -42,9 +30,7 @@ static bool packets_are_better(const struct window *window, const struct member 
     if (boot_job.segment->plan.crowded) /* an answer would take a turn on the core */
         return false;
     bool target_will_come = window->epoch == EPOCH_FENCE || window->epoch == EPOCH_START;
-    if (target_will_come && length >= LONG)
-        return stays_attentive(member->sharer->seat);
-    return (target_will_come && length <= SHORT) || is_attentive(member->sharer->seat);
+    return target_will_come || is_attentive(member->sharer->seat);
 }
 
 static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {
