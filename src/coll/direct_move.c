@@ -7,7 +7,7 @@ static inline void take(const struct buffer *to, int64_t position, const char *p
     if (length > BOARD_CELL_BYTES || to->type)
         copy_shared_to_buffer(to, position, post, max64(length, 0));
     else if (length > 0)
-        copy_short(to->address + position, post, (size_t)length);
+        copy_short((char *)((intptr_t)to->address + position), post, (size_t)length);
 }
 
 static inline void check_fit(struct direct *call, int member, int64_t sent, int64_t room) {
