@@ -50,7 +50,7 @@ static enum error add_line(void *stream, char *line) {
 /* The product of a synthetic topology's counts, which hwloc would build whatever it is. */
 static double synthetic_size(const char *text) {
     double size = 1;
-    for (int depth = 0, before = ' '; *text; before = *text++) {
+    for (int depth = 0, before = ' '; *text; before = (unsigned char)*text++) {
         depth += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
         if (depth <= 0 && isdigit((unsigned char)*text) && !isalnum(before))
             size *= (double)strtoul(text, NULL, 0);

@@ -15,7 +15,7 @@ static struct machine *make_machine(void) {
     machine->thread_count = THREADS;
     for (int i = 0; i < THREADS; i++)
         machine->threads[i] =
-            (struct thread){i, {i, i / 2, i / 2, -1, i / 4, i / 8, i / 8, 0}, 0, true};
+            (struct thread){i, {i, i / 2, i / 2, -1, i / 4, i / 8, i / 8, 0}, .is_usable = true};
     return machine;
 }
 
