@@ -105,6 +105,7 @@ static void yield(void) {
     sched_yield();
     lock_enter();
     atomic_store_explicit(&seat->yielded, false, memory_order_relaxed);
+    net_note_absence();
     int cpu = sched_getcpu();
     if (atomic_load_explicit(&seat->cpu, memory_order_relaxed) != cpu)
         atomic_store_explicit(&seat->cpu, cpu, memory_order_relaxed);

@@ -15,7 +15,7 @@
 #include "net/tcp.h"
 
 static struct link busy_peers = LIST_EMPTY(busy_peers);
-static bool networked;
+static bool networked, was_absent;
 
 enum error net_start(void) {
     const struct job_plan *plan = &boot_job.segment->plan;
@@ -182,13 +182,25 @@ bool net_has_backlog(void) {
     return !list_is_empty(&busy_peers);
 }
 
+static inline bool poll_network(packet_handler *handler) {
+    if (!was_absent)
+        return (ofi_is_on ? ofi_poll : tcp_poll)(handler, shm_is_watching());
+    was_absent = false;
+    burst_polls++;
+    return ofi_is_on ? ofi_poll(handler, false) : tcp_poll_all(handler);
+}
+
 bool net_poll(packet_handler *handler) {
     bool moved = shm_poll(handler);
     if (unlikely(net_has_backlog()))
         moved |= flush_busy_peers();
     if (unlikely(networked))
-        moved |= (ofi_is_on ? ofi_poll : tcp_poll)(handler, shm_is_watching());
+        moved |= poll_network(handler);
     return moved;
+}
+
+void net_note_absence(void) {
+    was_absent = true;
 }
 
 bool net_poll_all(packet_handler *handler) {

@@ -73,7 +73,10 @@ bool net_has_backlog(void);
 /* Moves some data in each direction, and returns whether there was any. */
 bool net_poll(packet_handler *handler);
 
-/* The same, leaving nothing out. Called before sleeping. */
+/* Says that others have had the core, so that the next poll is not one that spares the network. */
+void net_note_absence(void);
+
+/* The same as net_poll, leaving nothing out. Called before sleeping. */
 bool net_poll_all(packet_handler *handler);
 
 /* Shortens a sleep, in nanoseconds, so that it ends when a transport has something to do. */
