@@ -11,6 +11,7 @@ from pathlib import Path
 from cases import FABRIC, MEMORY, TCP
 
 PEERS_VARIABLE = "BENCH_PEERS"
+LIBFABRIC_VARIABLE = "BENCH_LIBFABRIC"
 MUSTER = "Muster"
 TUNED = "Open MPI 5 tuned"
 EXPECTED = ("Open MPI 4", "Open MPI 5", TUNED, "MPICH 4", "MPICH 5", "Intel MPI")
@@ -62,7 +63,9 @@ def flags_of(launcher: Path, query: str) -> tuple[str, ...]:
 def muster(build: Path) -> Mpi:
     launcher = build / "bin" / "mpiexec"
     tcp = (str(launcher), "--map-by", "node", "--oversubscribe", "--host")
-    fabric = ("env", "MUSTER_NET=ofi", "FI_PROVIDER=tcp", *tcp)
+    folder = os.environ.get(LIBFABRIC_VARIABLE)
+    library = (f"LD_LIBRARY_PATH={folder}",) if folder else ()
+    fabric = ("env", *library, "MUSTER_NET=ofi", "FI_PROVIDER=tcp", *tcp)
     return Mpi(MUSTER, build, flags_of(launcher, "-show"), (str(launcher),), tcp, fabric)
 
 

@@ -5,6 +5,7 @@ Peers are found on PATH, and in the installation folders that BENCH_PEERS lists 
 """
 
 import argparse
+import os
 import re
 import signal
 import subprocess
@@ -147,6 +148,8 @@ class Bench:
             return sites.this_machine()
         if not self.two_hosts:
             folders = list(dict.fromkeys(mpi.prefix for mpi in self.programs))
+            if libfabric := os.environ.get(mpis.LIBFABRIC_VARIABLE):
+                folders.append(Path(libfabric))
             self.two_hosts = self.stack.enter_context(sites.two_hosts(folders))
         return replace(self.two_hosts, network=network)
 

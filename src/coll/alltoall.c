@@ -5,7 +5,6 @@
 #include "msg/wire.h"
 
 enum {
-    FEW_RANKS = 32,
     SHORT_BLOCK = 256,
     PEERS_IN_FLIGHT = 32,
     LIGHT_BLOCK = 4 << 10,
@@ -103,8 +102,7 @@ static void in_hops(struct schedule *schedule, const struct coll_data *in,
 static NOINLINE enum error by_messages(const struct coll_data *in, const struct coll_data *out,
                                        struct context *context, struct coll_form form) {
     struct schedule *schedule = schedule_begin(context, form, NULL);
-    if (!out->counts && !context_is_inter(context) && schedule->all.size > FEW_RANKS &&
-        blocks_whole(out).size <= SHORT_BLOCK)
+    if (!out->counts && team_prefers_relays(context) && blocks_whole(out).size <= SHORT_BLOCK)
         in_hops(schedule, in, out, blocks_whole(out).size);
     else
         pairwise(schedule, in, out);

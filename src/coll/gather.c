@@ -3,7 +3,7 @@
 #include "coll/blocks.h"
 #include "coll/plan.h"
 
-enum { FEW_RANKS = 32, SHORT_BLOCK = 2 << 10 };
+enum { SHORT_BLOCK = 2 << 10 };
 
 struct flow {
     struct schedule *schedule;
@@ -86,12 +86,18 @@ static NOINLINE void by_tree(const struct flow *flow, int64_t block) {
     (flow->gathers ? serve_parent : serve_children)(flow, &branch);
 }
 
+/* Among few ranks, a tree saves messages between hosts only if each host is a branch of it. */
+static bool goes_by_tree(struct context *context) {
+    return team_prefers_relays(context) &&
+           (context->group->size > TEAM_FEW_RANKS || team_hosts(context)->blocked);
+}
+
 /* even: all ranks know that the blocks have one size. */
 static NOINLINE FLATTEN enum error run(struct flow flow, bool even, struct context *context,
                                        struct coll_form form) {
     flow.schedule = schedule_begin(context, form, NULL);
     int64_t block = SHORT_BLOCK + 1;
-    if (even && context->group->size > FEW_RANKS && !context_is_inter(context))
+    if (even && goes_by_tree(context))
         block = blocks_whole(context->rank == flow.root ? flow.blocks : flow.own).size;
     if (block <= SHORT_BLOCK)
         by_tree(&flow, block);

@@ -89,6 +89,13 @@ NOINLINE const struct hosts *team_hosts(struct context *context) {
     return hosts;
 }
 
+/* A message between hosts costs as much as dozens within one. */
+bool team_prefers_relays(struct context *context) {
+    int size = context->group->size;
+    return !context_is_inter(context) && size > TEAM_FEW_RANKS_ACROSS_HOSTS &&
+           (size > TEAM_FEW_RANKS || team_hosts(context)->count > 1);
+}
+
 bool team_is_crowded(struct context *context) {
     return boot_job.segment->plan.crowded && team_hosts(context)->count == 1;
 }

@@ -4,6 +4,8 @@
 
 #include "msg/context.h"
 
+enum { TEAM_FEW_RANKS = 32, TEAM_FEW_RANKS_ACROSS_HOSTS = 7 };
+
 struct team {
     struct context *context;
     int tag;
@@ -55,6 +57,10 @@ static inline struct coll_state *team_state(struct context *context) {
 }
 
 const struct hosts *team_hosts(struct context *context);
+
+/* Whether a context has so many ranks that short blocks had better be relayed than sent straight.
+ */
+bool team_prefers_relays(struct context *context);
 
 /* Whether all of a context is on one host, where ranks outnumber cores. */
 bool team_is_crowded(struct context *context);

@@ -11,13 +11,14 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/settings.h"
 #include "job/network.h"
 
 /* Later versions of the interface enlarge its structures, and come with later symbol versions. */
 #define NEWEST_INTERFACE FI_VERSION(1, 18)
 #define RESOLVE(name, version) (libfabric.name = dlvsym(library, "fi_" #name, "FABRIC_" version))
 
-enum { MOST_DEFAULTS = 8 };
+enum { MOST_DEFAULTS = 9 };
 
 struct libfabric_calls libfabric;
 static char **lent; /* the program's variables, and our defaults */
@@ -34,6 +35,12 @@ static char *safe_monitor(void) {
     return "FI_MR_CACHE_MONITOR=userfaultfd";
 }
 
+static bool only_tcp_is_wanted(void) {
+    const char *name = setting_text(SETTING_OFI_PROVIDER);
+    name = *name ? name : getenv("FI_PROVIDER");
+    return name && (strcmp(name, "tcp") == 0 || strcmp(name, "tcp;ofi_rxm") == 0);
+}
+
 /* They follow the program's own variables, which therefore win. */
 static void add_defaults(char **end, bool with_gpus) {
     static char lowest[40], highest[40];
@@ -44,6 +51,8 @@ static void add_defaults(char **end, bool with_gpus) {
     *end++ = "FI_EFA_ENABLE_SHM_TRANSFER=0";         /* with it, a rank could not sleep */
     *end++ = "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000"; /* microseconds until a caller is seen */
     *end++ = "FI_OFI_RXD_MAX_UNACKED=16";            /* its own 128 overflow a UDP socket */
+    if (only_tcp_is_wanted()) /* a whole cell: rxm takes four times as long to cut one up */
+        *end++ = "FI_OFI_RXM_EAGER_LIMIT=65664";
     if (!network_port_range(&first, &last) && first) {
         snprintf(*end++ = lowest, sizeof lowest, "FI_TCP_PORT_LOW_RANGE=%d", first);
         snprintf(*end++ = highest, sizeof highest, "FI_TCP_PORT_HIGH_RANGE=%d", last);

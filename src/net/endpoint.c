@@ -110,10 +110,12 @@ static bool works(const char *call, ssize_t result) {
     return !result;
 }
 
+/* To keep a descriptor up to date, rxm over tcp makes two more system calls for each message. */
 static bool open_queue(void) {
+    bool is_dear = strcmp(info->fabric_attr->prov_name, "tcp;ofi_rxm") == 0;
     struct fi_cq_attr wish = {
         .size = QUEUE_SIZE, .format = FI_CQ_FORMAT_MSG, .wait_obj = FI_WAIT_FD};
-    if (fi_cq_open(domain, &wish, &queue, NULL) == 0)
+    if (!is_dear && fi_cq_open(domain, &wish, &queue, NULL) == 0)
         return true;
     wish.wait_obj = FI_WAIT_NONE;
     queue = NULL;
