@@ -52,7 +52,7 @@ static void add_defaults(char **end, bool with_gpus) {
     *end++ = "FI_OFI_RXM_CM_PROGRESS_INTERVAL=1000"; /* microseconds until a caller is seen */
     *end++ = "FI_OFI_RXD_MAX_UNACKED=16";            /* its own 128 overflow a UDP socket */
     if (only_tcp_is_wanted()) /* a whole cell: rxm takes four times as long to cut one up */
-        *end++ = "FI_OFI_RXM_EAGER_LIMIT=65664";
+        *end++ = "FI_OFI_RXM_EAGER_LIMIT=262272";
     if (!network_port_range(&first, &last) && first) {
         snprintf(*end++ = lowest, sizeof lowest, "FI_TCP_PORT_LOW_RANGE=%d", first);
         snprintf(*end++ = highest, sizeof highest, "FI_TCP_PORT_HIGH_RANGE=%d", last);
