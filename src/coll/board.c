@@ -23,6 +23,8 @@ enum {
     WORLD_SHEET = 0
 };
 
+enum { SPACE_IN_USE = 16 << 10 }; /* at the least */
+
 static struct sheet *own_sheet(int index) {
     return segment_sheet(boot_job.segment, boot_job.place.local, index);
 }
@@ -180,7 +182,7 @@ static uint64_t step_in_the_way(const struct board *board, uint32_t start, uint3
     return 0;
 }
 
-/* Short posts go back to the start after a round of cells, and so touch few pages. */
+/* Posts go back to the start as soon as they may, since each page costs every reader a fault. */
 static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
     if (board->shuttles_held && length >= shuttles_shortest && length <= BOARD_SHUTTLE) {
         board->place = board->shuttles[--board->shuttles_held];
@@ -188,7 +190,7 @@ static NOINLINE char *reserve_space(struct board *board, uint32_t length) {
     }
     uint32_t start = board->cursor;
     if (start + length > BOARD_SPACE ||
-        (start >= BOARD_CELLS * length && !step_in_the_way(board, 0, length)))
+        (start >= max64(2 * (int64_t)length, SPACE_IN_USE) && !step_in_the_way(board, 0, length)))
         start = 0;
     uint64_t step = step_in_the_way(board, start, length);
     if (step && !await_readers(board, step))

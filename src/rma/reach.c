@@ -13,14 +13,18 @@
 
 enum {
     SHORT = 4 << 10, /* it costs next to nothing to add this much to a batch */
+    ACCESSES_PER_WAKING = 64,
     STAGE = 256 << 10,
     REGIONS_PER_MISS = 256,
     LONGEST_CALL = 1 << 30,
 };
 
-static bool is_attentive(const struct seat *seat) {
+/* One that sleeps in a call is worth waking only for a run of accesses. */
+static bool is_attentive(struct sharer *sharer) {
+    const struct seat *seat = sharer->seat;
     return atomic_load_explicit(&seat->waiting, memory_order_relaxed) &&
-           atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE;
+           (atomic_load_explicit(&seat->sleep, memory_order_relaxed) == SEAT_AWAKE ||
+            ++sharer->found_asleep % ACCESSES_PER_WAKING == 0);
 }
 
 static bool packets_are_better(const struct window *window, const struct member *member,
@@ -30,7 +34,7 @@ static bool packets_are_better(const struct window *window, const struct member 
     if (boot_job.segment->plan.crowded) /* an answer would take a turn on the core */
         return false;
     bool target_will_come = window->epoch == EPOCH_FENCE || window->epoch == EPOCH_START;
-    return target_will_come || is_attentive(member->sharer->seat);
+    return target_will_come || is_attentive(member->sharer);
 }
 
 static COLD void copy_regions(struct sharer *sharer, const struct peer *peer) {

@@ -21,6 +21,7 @@ enum flavor { FLAVOR_CREATE, FLAVOR_ALLOCATE, FLAVOR_DYNAMIC, FLAVOR_SHARED };
 enum epoch { EPOCH_NONE, EPOCH_FENCE, EPOCH_START, EPOCH_LOCK, EPOCH_LOCK_ALL };
 
 struct sharer {
+    unsigned found_asleep; /* by accesses that could have gone in packets */
     struct control *control;
     struct seat *seat;
     int rank, local;     /* in the window, and on the host */
