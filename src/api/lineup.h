@@ -7,7 +7,7 @@
 
 #include "api/handles.h"
 
-enum { LINEUP_FROM = 256 }; /* requests in an array */
+enum { LINEUP_FROM = 32 }; /* requests in an array */
 
 /* Takes out the position of the next request that is done, or returns -1. */
 int lineup_next(const MPI_Request *handles, int count, bool waits);

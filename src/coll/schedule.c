@@ -1,10 +1,12 @@
 #include "coll/schedule.h"
 
 #include "base/stock.h"
+#include "boot/boot.h"
 #include "coll/blocks.h"
 #include "coll/fold.h"
 #include "msg/msg.h"
 #include "msg/wait.h"
+#include "msg/wire.h"
 
 enum { FIRST_CAPACITY = 16 };
 
@@ -49,6 +51,11 @@ static inline void note(struct schedule *schedule, enum error error) {
         schedule->error = error;
 }
 
+static inline enum send_mode mode_for(struct buffer data) {
+    return unlikely(data.size > EAGER_LIMIT) && boot_job.segment->plan.crowded ? SEND_PATIENT
+                                                                               : SEND_STANDARD;
+}
+
 static void collect(struct schedule *schedule, struct step *step) {
     if (unlikely(step->request->status.error) && !schedule->failed)
         schedule->failed = step->request;
@@ -64,7 +71,7 @@ static NOINLINE struct request *run(struct schedule *schedule) {
         struct step *step = &schedule->steps[schedule->next];
         switch (step->kind) {
         case STEP_SEND:
-            msg_isend(step->data, step->envelope, SEND_STANDARD, &step->request);
+            msg_isend(step->data, step->envelope, mode_for(step->data), &step->request);
             break;
         case STEP_RECEIVE:
             step->request = msg_irecv(step->data, step->envelope);
@@ -138,7 +145,7 @@ FLATTEN void schedule_send(struct schedule *schedule, const struct team *team, i
                            struct buffer data) {
     struct request *request = NULL;
     if (schedule_is_blocking(schedule))
-        msg_isend(data, envelope_of(team, member), SEND_STANDARD, &request);
+        msg_isend(data, envelope_of(team, member), mode_for(data), &request);
     if (request == request_done)
         return;
     struct step *step = add(schedule, STEP_SEND, data);

@@ -42,7 +42,12 @@ struct envelope {
 };
 
 /* A ready send is a standard send. */
-enum send_mode { SEND_STANDARD, SEND_SYNCHRONOUS, SEND_BUFFERED };
+enum send_mode {
+    SEND_STANDARD,
+    SEND_SYNCHRONOUS,
+    SEND_BUFFERED,
+    SEND_PATIENT, /* of long data, whose receiver is likely to be late and would copy it aside */
+};
 
 enum error msg_send(struct buffer data, struct envelope to, enum send_mode mode);
 enum error msg_isend(struct buffer data, struct envelope to, enum send_mode mode,

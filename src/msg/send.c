@@ -136,8 +136,8 @@ static NOINLINE void begin(struct send *send, enum net_haste haste) {
     struct peer *peer = send->peer = wire_peer(request_of(send)->context, send->rank);
     int64_t length = send->transfer.data.size;
     bool is_short = length <= EAGER_LIMIT ||
-                    (length <= ROOMY_EAGER_LIMIT && !buffer_is_on_device(&send->transfer.data) &&
-                     net_has_room(peer, length));
+                    (length <= ROOMY_EAGER_LIMIT && send->mode != SEND_PATIENT &&
+                     !buffer_is_on_device(&send->transfer.data) && net_has_room(peer, length));
     bool eager = is_short && (flow_spend(peer, length) || flow_renew(peer));
     send->sent = send->wanted = 0;
     send->transfer.finished = carry_on;

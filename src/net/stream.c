@@ -8,7 +8,7 @@
 
 enum {
     COPY_LIMIT = 8 << 10, /* a longer payload is not worth staging */
-    FIRST_READ = 20 << 10,
+    FIRST_READ = 40 << 10,
     MOST_PARTS = 64,
 };
 
