@@ -9,9 +9,9 @@
 #include "io/passage.h"
 
 enum {
-    STAGE = 512 << 10,      /* for data that is scattered in memory */
-    SIEVE = 128 << 10,      /* stays in a core's cache between its two copies */
-    REQUEST_COST = 4 << 10, /* reading this much more costs about as much as one more request */
+    STAGE = 512 << 10,       /* for data that is scattered in memory */
+    SIEVE = 128 << 10,       /* stays in a core's cache between its two copies */
+    REQUEST_COST = 16 << 10, /* reading this much more costs about as much as one more request */
     PIECES_AT_ONCE = 128,
 };
 
