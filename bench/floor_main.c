@@ -148,20 +148,25 @@ static size_t moved(ssize_t result) {
     return result < 0 ? 0 : result;
 }
 
+/* Even an empty message has to arrive. */
 static void tcp_send(const char *bytes, size_t size) {
+    bytes = size ? bytes : "";
+    size += !size;
     for (size_t at = 0; at < size;)
         at += moved(send(connection, bytes + at, size - at, MSG_DONTWAIT));
 }
 
 static void tcp_receive(char *bytes, size_t size) {
+    static char token;
+    bytes = size ? bytes : &token;
+    size += !size;
     for (size_t at = 0; at < size;)
         at += moved(recv(connection, bytes + at, size - at, MSG_DONTWAIT));
 }
 
 static void tcp_barrier(void) {
-    char token = 0;
-    tcp_send(&token, 1);
-    tcp_receive(&token, 1);
+    tcp_send(NULL, 0);
+    tcp_receive(NULL, 0);
 }
 
 static int open_connection(const struct addrinfo *address) {
